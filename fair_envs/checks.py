@@ -1,0 +1,135 @@
+"""Argument checks whose errors name the cause."""
+
+import difflib
+import math
+import numbers
+import secrets
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_ROUNDS = 10**13
+
+
+def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
+    """`value` as an int. Floats such as 1e6 count."""
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and least <= value < math.inf and value == int(value)):
+        raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}")
+    if value > most:
+        raise ValueError(f"{name} is {int(value):,}, and the limit is {int(most):,}")
+    return int(value)
+
+
+def seed(value: Any) -> int:
+    """A seed, or a fresh one in place of None."""
+    return secrets.randbits(63) if value is None else whole("seed", value, 0, 2**64 - 1)
+
+
+def real(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
+    """`value` as a finite float from `least` to `most`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise ValueError(f"{name} must be a finite number, not {value!r}")
+    if not least <= float(value) <= most:
+        allowed = f"at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
+        raise ValueError(f"{name} must be {allowed}, not {value!r}")
+    return float(value)
+
+
+def positive(name: str, value: Any) -> float:
+    if real(name, value) <= 0:
+        raise ValueError(f"{name} must be positive, not {value!r}")
+    return float(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def unknown(kind: str, name: Any, known: Iterable[Any]) -> ValueError:
+    """The error for a name that is not among `known`, suggesting the nearest."""
+    names = [str(each) for each in known]
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return ValueError(f"unknown {kind} {name!r}.{hint} Choose from: {', '.join(names) or '(none)'}")
+
+
+def one_of(kind: str, name: Any, known: Iterable[Any]) -> Any:
+    known = list(known)
+    if name not in known:
+        raise unknown(kind, name, known)
+    return name
+
+
+def table(name: str, values: Any, dimensions: int | None, most: float = math.inf) -> NDArray[np.float64]:
+    """A read-only copy of a rectangular, non-empty array of at most `most` finite numbers."""
+    try:
+        given = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} must be rectangular, but {_first_ragged(name, values)}") from None
+    if dimensions is not None and given.ndim != dimensions:
+        raise ValueError(f"{name} must have {dimensions} dimensions, not shape {given.shape}")
+    if given.size == 0:
+        raise ValueError(f"{name} is empty: its shape is {given.shape}")
+    if given.size > most:
+        raise ValueError(f"{name} has {given.size:,} entries, and the limit is {int(most):,}")
+    if given.dtype.kind not in "biuf":
+        for index, entry in np.ndenumerate(np.asarray(values, dtype=object)):
+            if not isinstance(entry, numbers.Real | np.bool_):
+                raise ValueError(f"{name}{list(index)} is {entry!r}, which is not a real number")
+    array = np.array(given, dtype=np.float64, order="C")
+    if not np.isfinite(array).all():
+        index = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
+        raise ValueError(f"{name}{list(index)} is {array[index]}; every entry must be finite (no NaN or infinity)")
+    return frozen(array)
+
+
+def _first_ragged(name: str, values: Any) -> str:
+    shapes = []
+    for index, part in enumerate(values):
+        try:
+            shapes.append(np.shape(part))
+        except ValueError:
+            return _first_ragged(f"{name}[{index}]", part)
+        if shapes[-1] != shapes[0]:
+            break
+    return f"it is ragged: {name}[{len(shapes) - 1}] has shape {shapes[-1]} and {name}[0] has shape {shapes[0]}"
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array
+
+
+def distribution(name: str, values: Any) -> NDArray[np.float64]:
+    """A probability vector, with rounding error in its sum removed."""
+    array = table(name, values, 1)
+    if array.min() < 0 or abs(array.sum() - 1) > 1e-6:
+        raise ValueError(f"{name} must be probabilities that sum to 1, not {array.tolist()}")
+    return frozen(array / array.sum())
+
+
+def labels(name: str, given: Sequence[Any] | None, count: int, prefix: str = "") -> tuple[str, ...]:
+    """`count` names: those given, or numbers after `prefix`."""
+    if given is None:
+        return tuple(f"{prefix}{index}" for index in range(count))
+    if isinstance(given, str) or not isinstance(given, Iterable) or len(given) != count:
+        raise ValueError(f"{name} must list {count} names, not {given!r}")
+    return tuple(str(label) for label in given)
+
+
+def action_labels(given: Sequence[Sequence[Any] | None] | None, shape: Sequence[int]) -> tuple[tuple[str, ...], ...]:
+    """Names for each seat's actions."""
+    lists = [None] * len(shape) if given is None else given
+    if isinstance(lists, str) or len(lists) != len(shape):
+        raise ValueError(f"action_names must hold a list of names for each of {len(shape)} seats, not {given!r}")
+    return tuple(labels(f"action_names[{seat}]", lists[seat], count) for seat, count in enumerate(shape))
+
+
+def names(given: str | Iterable[str]) -> tuple[str, ...]:
+    """One name or several, as a tuple."""
+    return (given,) if isinstance(given, str) else tuple(given)

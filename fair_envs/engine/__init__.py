@@ -1,0 +1,1 @@
+"""Seats, rounds and regret ledgers, compiled. docs/architecture.md explains the parts."""

@@ -1,0 +1,136 @@
+"""Calling kernels through function pointers, so that a new pairing or game size compiles nothing.
+
+A kernel's arguments are described by a table of words. Each array has its address, the bytes from one
+group of runs to the next, and its shape. A program is a table too: a count, then for each call the
+address of its entry and of its arguments' table.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from fair_envs.engine.native.compiler import compiled, kernel, specialised
+from fair_envs.engine.native.lanes import lanes
+
+_ENTRY = types.none(types.intp, types.intp)
+_WORD = ir.IntType(64)
+
+
+class Leaf(NamedTuple):
+    """The type of one argument. With no dimensions it is passed by value."""
+
+    dtype: str
+    dimensions: int
+
+
+class Branch(NamedTuple):
+    """The type of a tuple of arguments, each a Leaf, a Branch or None."""
+
+    container: type
+    parts: tuple[Any, ...]
+
+
+def _numba_type(form: Any) -> Any:
+    if form is None:
+        return types.none
+    if isinstance(form, Branch):
+        return types.BaseTuple.from_types([_numba_type(part) for part in form.parts], form.container)
+    number = lanes if form.dtype == "lanes" else getattr(types, form.dtype)
+    return types.Array(number, form.dimensions, "C", aligned=number != lanes) if form.dimensions else number
+
+
+def _emit_load(context: Any, builder: Any, kind: Any, words: Iterator[Any], group: Any) -> Any:
+    if kind == types.none:
+        return context.get_dummy_value()
+    if isinstance(kind, types.BaseTuple):
+        return context.make_tuple(builder, kind, [_emit_load(context, builder, part, words, group) for part in kind])
+    element = context.get_data_type(getattr(kind, "dtype", kind))
+    data = builder.inttoptr(builder.add(next(words), builder.mul(next(words), group)), element.as_pointer())
+    if not isinstance(kind, types.Array):
+        return builder.load(data, align=1)
+    shape = [next(words) for _ in range(kind.ndim)]
+    strides = [_WORD(context.get_abi_sizeof(element))]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    array = context.make_array(kind)(context, builder)
+    # With no owner, the array costs no reference counting.
+    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+def _words(builder: Any, address: Any) -> Iterator[Any]:
+    pointer = builder.inttoptr(address, _WORD.as_pointer())
+    while True:
+        yield builder.load(pointer)
+        pointer = builder.gep(pointer, [_WORD(1)])
+
+
+def _loader(form: Branch) -> Any:
+    kind = _numba_type(form)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _emit_load(context, builder, kind, _words(builder, arguments[0]), arguments[1])
+
+    return intrinsic(lambda _, table, group: (kind(types.intp, types.intp), emit))
+
+
+KERNEL: Any = None  # each copy of _enter has its own
+LOAD: Any = None
+
+
+def _enter(table: int, group: int) -> None:
+    KERNEL(*LOAD(table, group))
+
+
+@functools.cache
+def _entry(function: Callable[..., None], form: Branch) -> tuple[int, Any]:
+    dispatcher = specialised(_enter, function, form, {"KERNEL": kernel(function), "LOAD": _loader(form)})
+    dispatcher.compile(_ENTRY)
+    result = dispatcher.overloads[_ENTRY.args]
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), dispatcher  # which owns the code
+
+
+def entry_address(function: Callable[..., None], form: Branch) -> int:
+    """The address of machine code that loads arguments of this form from a table and calls `function`."""
+    return _entry(function, form)[0]
+
+
+@intrinsic
+def _word(_: Any, table: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(builder.gep(builder.inttoptr(arguments[0], _WORD.as_pointer()), [arguments[1]]))
+
+    return types.intp(types.intp, types.intp), emit
+
+
+@intrinsic
+def _call(_: Any, entry: Any, table: Any, group: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # Numba's own calling convention carries a kernel's exception to Python.
+        convention = context.call_conv
+        callee = builder.inttoptr(arguments[0], convention.get_function_type(types.none, _ENTRY.args).as_pointer())
+        status, _ = convention.call_function(builder, callee, types.none, _ENTRY.args, arguments[1:])
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(types.intp, types.intp, types.intp), emit
+
+
+def _run(program: int, first: int, last: int, rounds: int) -> None:
+    count = _word(program, 0)
+    for group in range(first, last):
+        for _ in range(rounds):
+            for call in range(count):
+                _call(_word(program, 2 * call + 1), _word(program, 2 * call + 2), group)
+
+
+@functools.cache
+def runner() -> Callable[[int, int, int, int], None]:
+    """`run(program, first, last, rounds)` plays a program for the groups from first up to last."""
+    return compiled(_run).compile(types.none(*[types.intp] * 4))

@@ -1,0 +1,204 @@
+"""What kernels are written with. All of it works on one run's floats and on lanes of runs, bit for bit alike."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fair_envs.engine.native.access import add_at, take, uniform
+from fair_envs.engine.native.arithmetic import (
+    any_run,
+    every_run,
+    exponent,
+    floor,
+    fma,
+    low_bits_as_exponent,
+    mantissa,
+    maximum,
+    minimum,
+    where,
+)
+from fair_envs.engine.native.compiler import ask, compiled, kernel, teach
+
+__all__ = [
+    "GAUSSIAN_REACH",
+    "Numbers",
+    "add_at",
+    "any_run",
+    "ask",
+    "compiled",
+    "copy",
+    "dot",
+    "every_run",
+    "exp",
+    "fill",
+    "floor",
+    "fma",
+    "gaussian",
+    "kernel",
+    "largest",
+    "log",
+    "maximum",
+    "minimum",
+    "normalise_positive",
+    "one_hot",
+    "sample",
+    "scale",
+    "softmax",
+    "take",
+    "teach",
+    "total",
+    "uniform",
+    "weighted_rows",
+    "where",
+]
+
+Numbers: TypeAlias = NDArray[np.float64]
+
+GAUSSIAN_REACH = 8.5  # no draw is larger, since uniform numbers have 52 bits
+
+_LOG2_E = 1 / math.log(2)
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # n times the high part is exact
+_ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves the nearest integer, plus the exponent's bias, in the low bits
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(14))
+_ATANH_SERIES = tuple(1 / power for power in range(21, 1, -2))
+_SINE_SERIES = tuple((-1) ** (power // 2) / math.factorial(power) for power in range(21, 0, -2))
+
+
+@kernel
+def exp(x: float) -> float:
+    """e**x, vectorisable, within 2 ulp. It is 0 below -700, infinite above 709, and keeps NaN."""
+    rounded = fma(x, _LOG2_E, _ROUNDER)
+    n = rounded - _ROUNDER
+    r = fma(n, -_LN2_LOW, fma(n, -_LN2_HIGH, x))
+    c, r2 = _EXP_SERIES, r * r
+    r4 = r2 * r2
+    # Estrin's scheme: a single run waits on the depth of this sum, not on its length.
+    high = fma(r4, fma(r, c[13], c[12]), fma(r2, fma(r, c[11], c[10]), fma(r, c[9], c[8])))
+    middle = fma(r4, high, fma(r2, fma(r, c[7], c[6]), fma(r, c[5], c[4])))
+    series = 1 + fma(r4, middle, fma(r2, fma(r, c[3], c[2]), r))
+    return where(x < -700, 0.0, where(x > 709, math.inf, series * low_bits_as_exponent(rounded)))
+
+
+@kernel
+def _polynomial(x: float, coefficients: Any) -> float:
+    value = 0.0
+    for index in range(len(coefficients)):
+        value = fma(value, x, coefficients[index])
+    return value
+
+
+@kernel
+def log(x: float) -> float:
+    """ln x for finite x >= 1e-307, vectorisable, within 2 ulp. It is -inf at 0, and keeps NaN."""
+    m = mantissa(x)
+    is_high = m > math.sqrt(2.0)
+    m, e = where(is_high, m * 0.5, m), exponent(x) + where(is_high, 1.0, 0.0)
+    s = (m - 1) / (m + 1)
+    value = fma(e, _LN2_HIGH, fma(e, _LN2_LOW, fma(2 * s * s * s, _polynomial(s * s, _ATANH_SERIES), 2 * s)))
+    return where(x > 0, value, where(x == 0, -math.inf, math.nan))
+
+
+@kernel
+def gaussian(stream: Numbers) -> float:
+    """A standard normal draw, by Box and Muller's method."""
+    radius = math.sqrt(-2 * log(1 - uniform(stream)))
+    angle = math.pi * (uniform(stream) - 0.5)
+    return radius * angle * _polynomial(angle * angle, _SINE_SERIES)
+
+
+@kernel
+def fill(x: Numbers, value: float) -> None:
+    for a in range(len(x)):
+        x[a] = value
+
+
+@kernel
+def copy(source: Numbers, out: Numbers) -> None:
+    for a in range(len(out)):
+        out[a] = source[a]
+
+
+@kernel
+def scale(x: Numbers, factor: float) -> None:
+    for a in range(len(x)):
+        x[a] *= factor
+
+
+@kernel
+def one_hot(index: float, out: Numbers) -> None:
+    for a in range(len(out)):
+        out[a] = where(index == a, 1.0, 0.0)
+
+
+@kernel
+def total(x: Numbers) -> float:
+    value = x[0]
+    for a in range(1, len(x)):
+        value += x[a]
+    return value
+
+
+@kernel
+def largest(x: Numbers) -> float:
+    value = x[0]
+    for a in range(1, len(x)):
+        value = maximum(value, x[a])
+    return value
+
+
+@kernel
+def dot(x: Numbers, y: Numbers) -> float:
+    value = x[0] * y[0]
+    for a in range(1, len(x)):
+        value = fma(x[a], y[a], value)
+    return value
+
+
+@kernel
+def weighted_rows(weights: Numbers, matrix: Numbers, out: Numbers) -> None:
+    """out = weights @ matrix. Going along the rows vectorises without reordering any sum."""
+    w = weights[0]
+    for j in range(len(out)):
+        out[j] = w * matrix[0, j]
+    singles = 1 + (len(weights) - 1) % 4
+    for i in range(1, singles):
+        w = weights[i]
+        for j in range(len(out)):
+            out[j] = fma(w, matrix[i, j], out[j])
+    for i in range(singles, len(weights), 4):
+        w0, w1, w2, w3 = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+        for j in range(len(out)):
+            partial = fma(w1, matrix[i + 1, j], fma(w0, matrix[i, j], out[j]))
+            out[j] = fma(w3, matrix[i + 3, j], fma(w2, matrix[i + 2, j], partial))
+
+
+@kernel
+def softmax(x: Numbers) -> None:
+    """Replace scores by probabilities in proportion to their exponentials."""
+    top = largest(x)
+    for a in range(len(x)):
+        x[a] = exp(x[a] - top)
+    scale(x, 1 / total(x))
+
+
+@kernel
+def normalise_positive(x: Numbers) -> None:
+    """Replace x by its positive part over that part's sum, or by uniform play if nothing is positive."""
+    for a in range(len(x)):
+        x[a] = maximum(0.0, x[a])
+    mass = total(x)
+    for a in range(len(x)):
+        x[a] = where(mass == 0, 1 / len(x), x[a] / mass)
+
+
+@kernel
+def sample(weights: Numbers, stream: Numbers) -> float:
+    """An index drawn in proportion to `weights`. One of weight 0 is never drawn, whatever the rounding."""
+    target = uniform(stream) * total(weights)
+    below, index = 0.0, 0.0
+    for a in range(len(weights) - 1):
+        below += weights[a]
+        index += where(below <= target, 1.0, 0.0)
+    return index

@@ -1,0 +1,147 @@
+"""A seat's feedback as a flat vector, and back.
+
+The vector holds the last round's feedback and the next round's context. It leaves out `t` and
+`probability`, which a player can work out itself, so that an episode's end is a truncation.
+"""
+
+import math
+
+import numpy as np
+
+from fair_envs.engine.memory import per_run, zeros
+from fair_envs.engine.numerics import Numbers, copy, fill, fma, kernel, maximum, minimum, one_hot
+from fair_envs.engine.port import Port
+from fair_envs.engine.routine import Call, Step
+from fair_envs.engine.seat import Seat
+from fair_envs.engine.solo import symbol_count
+
+KINDS = ("feedback", "statistics")
+_IN_PAYOFF_RANGE = ("reward", "payoffs")
+
+
+def _statistics(seat: Seat) -> tuple[int, str]:
+    """How many cells the statistics are kept for, and the slice that is averaged in each."""
+    shown = seat.reveals or ()
+    if "payoffs" in shown:
+        return seat.groups or 1, "payoffs"
+    if "symbol" in shown:
+        return seat.actions, "symbol"
+    return math.prod(seat.shape), "reward"
+
+
+def layout(seat: Seat, kind: str = "feedback") -> dict[str, slice]:
+    """Where each part lies in a seat's observation. Actions and symbols are one-hot."""
+    sizes = {
+        "action": seat.actions,
+        "reward": 1,
+        "opponent_actions": sum(seat.others),
+        "payoffs": seat.actions,
+        "symbol": symbol_count(seat),
+        "groups": seat.groups,
+    }
+    sizes = {"first": 1} | {name: size for name, size in sizes.items() if size and name in (seat.reveals or ())}
+    if kind == "statistics":
+        cells, averaged = _statistics(seat)
+        sizes |= {"counts": cells, "means": cells * sizes[averaged], "uncertainty": cells}
+    ends = np.cumsum(list(sizes.values())).tolist()
+    return {name: slice(end - size, end) for (name, size), end in zip(sizes.items(), ends, strict=True)}
+
+
+class Observer:
+    """The steps that keep `vector` up to date from a port, and those that fill a port from it.
+
+    Attributes:
+        record: Steps to run once a round is settled.
+        announce: Steps to run once the next round's context is set.
+        low, high: Bounds on the vector.
+    """
+
+    def __init__(self, port: Port, kind: str = "feedback") -> None:
+        self._port, seat = port, port.seat
+        self.layout = layout(seat, kind)
+        self.size = max(span.stop for span in self.layout.values())
+        initial, self.low, self.high = np.zeros(self.size), np.zeros(self.size), np.ones(self.size)
+        initial[self.layout["first"]] = initial[self.layout.get("uncertainty", slice(0))] = 1
+        self.vector = per_run(initial)
+        self._parts = parts = {name: self.vector[span] for name, span in self.layout.items()}
+        low, high = seat.payoff_range[0] - seat.noise_reach, seat.payoff_range[1] + seat.noise_reach
+        for name in self.layout.keys() & {*_IN_PAYOFF_RANGE, "means"}:
+            self.low[self.layout[name]], self.high[self.layout[name]] = min(low, 0), max(high, 1)
+
+        self._indices = [(getattr(port, name), parts[name]) for name in ("action", "symbol") if name in parts]
+        if "opponent_actions" in parts:
+            ends = np.cumsum(seat.others).tolist()
+            spans = [slice(end - count, end) for count, end in zip(seat.others, ends, strict=True)]
+            self._indices += [(port.opponent_actions[i], parts["opponent_actions"][s]) for i, s in enumerate(spans)]
+        self._numbers = [(getattr(port, name), parts[name]) for name in _IN_PAYOFF_RANGE if name in parts]
+
+        self.record: list[Step] = [Call(fill, parts["first"], 0.0)]
+        self.record += [Call(one_hot, index.value, part) for index, part in self._indices]
+        self.record += [Call(_clipped, source, float(low), float(high), part) for source, part in self._numbers]
+        self.record += self._count() if kind == "statistics" else []
+        self.announce: list[Step] = [Call(copy, port.groups, parts["groups"])] if "groups" in parts else []
+
+    def _count(self) -> list[Step]:
+        port, parts = self._port, self._parts
+        cells, averaged = _statistics(port.seat)
+        steps: list[Step] = []
+        if averaged == "payoffs":
+            weights = port.groups if port.seat.groups else per_run([1.0])
+        elif averaged == "symbol":
+            weights = parts["action"]
+        else:
+            weights = zeros(cells)
+            steps.append(Call(outer, parts["action"], parts["opponent_actions"], weights))
+        totals = zeros(cells), zeros(len(parts["means"]))
+        shown = parts["counts"], parts["means"], parts["uncertainty"]
+        return [*steps, Call(_accumulate, port.clock.value, weights, parts[averaged], totals, shown)]
+
+    def read_feedback(self) -> list[Step]:
+        """The steps that fill the port's feedback from the vector."""
+        steps: list[Step] = [Call(_index_of, part, index) for index, part in self._indices]
+        steps += [Call(copy, part, target) for target, part in self._numbers]
+        return [*steps, self._port.weigh_action()]
+
+    def read_context(self) -> list[Step]:
+        """The steps that fill the port's context from the vector."""
+        if "groups" not in self._parts:
+            return []
+        return [Call(copy, self._parts["groups"], self._port.groups), self._port.list_groups()]
+
+
+@kernel
+def outer(left: Numbers, right: Numbers, out: Numbers) -> None:
+    for i in range(len(left)):
+        for j in range(len(right)):
+            out[i * len(right) + j] = left[i] * right[j]
+
+
+@kernel
+def _clipped(source: Numbers, low: float, high: float, out: Numbers) -> None:
+    """Rounding can leave an expected payoff just outside its range, and so outside the observation space."""
+    for index in range(len(out)):
+        out[index] = minimum(high, maximum(low, source[index]))
+
+
+@kernel
+def _index_of(indicator: Numbers, out: Numbers) -> None:
+    best = 0
+    for index in range(1, len(indicator)):
+        if indicator[index] > indicator[best]:
+            best = index
+    out[0] = best
+
+
+@kernel
+def _accumulate(
+    t: float, weights: Numbers, values: Numbers, totals: tuple[Numbers, Numbers], shown: tuple[Numbers, ...]
+) -> None:
+    (visits, sums), (shares, means, uncertainty) = totals, shown
+    for cell in range(len(weights)):
+        visits[cell] += weights[cell]
+        shares[cell] = visits[cell] / t
+        uncertainty[cell] = 1 / math.sqrt(1 + visits[cell])
+        for index in range(len(values)):
+            at = cell * len(values) + index
+            sums[at] = fma(weights[cell], values[index], sums[at])
+            means[at] = sums[at] / maximum(visits[cell], 1.0)

@@ -1,0 +1,165 @@
+"""Sequences of steps over a Memory. A round is such a sequence, and so is an environment's `step`."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fair_envs.engine.memory import Memory, Slot
+from fair_envs.engine.native.calls import Branch, Leaf, entry_address, runner
+from fair_envs.engine.native.lanes import WIDTH
+from fair_envs.engine.numerics import kernel
+
+
+@dataclass(eq=False)
+class Rows:
+    """An array outside the Memory with a row for each run. A kernel receives its own group's rows."""
+
+    array: NDArray[Any]
+
+    @classmethod
+    def zeros(cls, runs: int, *shape: int, dtype: Any = np.float64) -> "Rows":
+        """Rows for `runs` runs, and for the spare lanes of their last group."""
+        return cls(np.zeros((runs + -runs % WIDTH, *shape), dtype))
+
+
+@kernel
+def transpose(source: NDArray[Any], out: NDArray[Any]) -> None:
+    """Carries numbers between Rows and a slot's `raw` form, in either direction."""
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            out[i, j] = source[j, i]
+
+
+class Call:
+    """A step that runs a kernel on each group of runs.
+
+    An argument is a slot, Rows, an array that all runs share, a number, None, or a tuple or NamedTuple of these.
+    """
+
+    def __init__(self, function: Callable[..., None], *arguments: Any) -> None:
+        self.function, self.arguments = function, arguments
+
+
+class Host:
+    """A step in Python, `function(runs, *views)`, with a range of runs and a (runs, entries) view of each slot.
+
+    A routine with such a step plays one run to a group.
+    """
+
+    def __init__(self, function: Callable[..., None], *arguments: Slot) -> None:
+        self.function, self.arguments = function, arguments
+
+
+Step: TypeAlias = Call | Host
+
+
+def slots_in(thing: Any) -> Iterator[Slot]:
+    """Every slot in steps, tuples and lists, in order."""
+    if isinstance(thing, Slot):
+        yield thing
+    elif isinstance(thing, Call | Host | tuple | list):
+        for part in thing if isinstance(thing, tuple | list) else thing.arguments:
+            yield from slots_in(part)
+
+
+class _Program:
+    """Consecutive calls, as the tables of addresses that compiled code follows."""
+
+    def __init__(self, memory: Memory, calls: Sequence[Call]) -> None:
+        self._memory, self._base = memory, memory.arena.ctypes.data
+        self._words = [0] * (1 + 2 * len(calls))
+        self.arrays: list[NDArray[Any]] = []
+        starts, entries = [], []
+        for call in calls:
+            starts.append(len(self._words))
+            entries.append(entry_address(call.function, self._append(call.arguments)))
+        table = np.array(self._words, np.int64)
+        address = table.ctypes.data
+        pairs = [word for entry, start in zip(entries, starts, strict=True) for word in (entry, address + 8 * start)]
+        table[: 1 + len(pairs)] = [len(calls), *pairs]
+        self.arrays.append(table)
+        self.run = functools.partial(runner(), address)
+
+    def _append(self, argument: Any) -> Any:
+        """Add an argument's words to the table, and give its type."""
+        if argument is None:
+            return None
+        if isinstance(argument, Slot):
+            return self._append_slot(argument)
+        if isinstance(argument, tuple):
+            return Branch(type(argument), tuple([self._append(part) for part in argument]))
+        if isinstance(argument, Rows):
+            rows, width = argument.array, self._memory.width
+            if len(rows) < self._memory.groups * width:
+                raise ValueError(f"Rows has {len(rows)} rows for {self._memory.groups} groups of {width} runs")
+            return self._append_array(rows[:width], width * rows[0].nbytes)
+        if isinstance(argument, int | float | np.number | np.bool_):
+            argument = np.array(argument, np.float64 if isinstance(argument, float | np.floating) else np.int64)
+        return self._append_array(argument, 0)
+
+    def _append_slot(self, slot: Slot) -> Leaf:
+        memory, columns = self._memory, self._memory.columns(slot)
+        spread = 1 if slot.block.is_common else memory.width
+        if slot.form == "value" and columns.start == columns.stop:
+            raise ValueError("an empty slot has no value")
+        shape = {"array": slot.shape, "value": (), "raw": ((columns.stop - columns.start) // spread, spread)}[slot.form]
+        self._words += (self._base + 8 * columns.start, 8 * memory.arena.shape[1], *shape)
+        return Leaf("float64" if spread == 1 or slot.form == "raw" else "lanes", len(shape))
+
+    def _append_array(self, array: Any, stride: int) -> Leaf:
+        dtype = _DTYPES.get(array.dtype) if isinstance(array, np.ndarray) and array.flags.c_contiguous else None
+        if dtype is None:
+            raise TypeError(f"a kernel takes slots, numbers and C-ordered float or int64 arrays, not {array!r}")
+        self.arrays.append(array)
+        self._words += (array.ctypes.data, stride, *array.shape)
+        return Leaf(dtype, array.ndim)
+
+
+_DTYPES = {np.dtype(name): name for name in ("float64", "float32", "int64")}
+
+
+def _bound(memory: Memory, host: Host) -> Callable[[int, int, int], None]:
+    if memory.width != 1:
+        raise ValueError("a step in Python needs one run to a group")
+    function, views = host.function, [memory.arena[:, memory.columns(slot)] for slot in host.arguments]
+    return lambda first, last, _: function(range(first, last), *views)
+
+
+def _in_turn(parts: Sequence[Callable[[int, int, int], None]], first: int, last: int, rounds: int) -> None:
+    for _ in range(rounds):
+        for part in parts:
+            part(first, last, 1)
+
+
+class Routine:
+    """Steps bound to a Memory. Consecutive calls run as one compiled loop, without the GIL.
+
+    `run(first, last, rounds)` repeats the steps for a range of groups, and `once()` runs them for all.
+    Addresses are never copied or pickled: a copy binds its steps afresh. So keep the Routine, not its `run`.
+    """
+
+    def __init__(self, memory: Memory, steps: Iterable[Step]) -> None:
+        self._memory, self._steps = memory, list(steps)
+        owners: list[Any] = [memory]
+        parts: list[Callable[[int, int, int], None]] = []
+        stretch: Any
+        for is_call, stretch in itertools.groupby(self._steps, lambda step: isinstance(step, Call)):
+            if is_call:
+                program = _Program(memory, list(stretch))
+                owners.append(program.arrays)
+                parts.append(program.run)
+            else:
+                parts += [_bound(memory, host) for host in stretch]
+        is_one_loop = len(parts) == 1 and isinstance(self._steps[0], Call)
+        self.run = parts[0] if is_one_loop else functools.partial(_in_turn, parts)
+        self.once = functools.partial(self.run, 0, memory.groups, 1)
+        # The functions hold only addresses, so they must keep what those point at alive.
+        vars(self.run)["owners"] = vars(self.once)["owners"] = owners
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Routine, (self._memory, self._steps)

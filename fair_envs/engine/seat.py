@@ -1,0 +1,125 @@
+"""What a player may know: its Seat before play, and the Feedback after each round."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fair_envs import checks
+
+#: What each name in an agent's `needs` stands for.
+FIELDS = {
+    "t": "the round's number",
+    "action": "its executed action",
+    "probability": "the probability of its executed action",
+    "reward": "its own reward",
+    "opponent_actions": "the other seats' actions",
+    "payoffs": "every action's payoff",
+    "symbol": "a feedback symbol",
+    "groups": "the round's groups",
+    "earned": "the reward that an environment would pay",
+}
+#: What only an agent that declares itself `informed` may need.
+SECRETS = {
+    "submitted_actions": "the other seats' actions before the floor",
+    "true_payoffs": "every action's mean payoff against the submitted actions",
+    "current_strategies": "the other seats' strategies before it moves",
+    "current_payoffs": "every action's mean payoff against the current strategies",
+    "equilibrium": "an equilibrium strategy",
+}
+ALWAYS = frozenset({"t", "action", "probability"})
+FORESIGHT = frozenset({"current_strategies", "current_payoffs"})
+
+
+@dataclass(eq=False)
+class Seat:
+    """A place at a game. It never holds the payoffs.
+
+    Attributes:
+        index: Which seat this is, from 0.
+        actions: How many actions it has.
+        shape: Every seat's action count.
+        horizon: How many rounds will be played, or None if that is unknown.
+        rng: The player's own generator.
+        alpha: The game's fairness floor, which binds seat 0.
+        groups: How many groups a round's context has.
+        loss: Under partial monitoring, the loss of each action and outcome.
+        symbols: Under partial monitoring, the number of the symbol that each action and outcome shows.
+        payoff_range: The range that mean rewards and payoffs lie in.
+        noise_reach: How far noise can carry a reward beyond that range.
+        unit: In a fair zero-sum game, how many of the user's units one unit of reward is.
+        reveals: The fields that the game offers this seat. None, outside a game, means whatever the agent needs.
+        family: The kind of game, such as "fair_zero_sum".
+        action_names: A name for each action.
+        game: The game itself, for a plain Python opponent that declares itself informed. Otherwise None.
+    """
+
+    index: int = 0
+    actions: int = 0
+    shape: tuple[int, ...] = ()
+    horizon: int | None = None
+    rng: np.random.Generator = field(default=None, repr=False)  # type: ignore[assignment]
+    alpha: float = 0.0
+    groups: int = 0
+    loss: Any = None
+    symbols: Any = None
+    payoff_range: tuple[float, float] = (0.0, 1.0)
+    noise_reach: float = 0.0
+    unit: float = 1.0
+    reveals: frozenset[str] | None = None
+    family: str | None = None
+    action_names: tuple[str, ...] | None = None
+    game: Any = None
+
+    def __post_init__(self) -> None:
+        self.index = checks.whole("index", self.index, 0)
+        if self.loss is not None:
+            self.loss, self.symbols = np.asarray(self.loss), np.asarray(self.symbols)
+            self.shape = self.shape or self.loss.shape
+        if not self.shape:
+            self.shape = (checks.whole("actions", self.actions),) * (self.index + 1)
+        self.shape = tuple(checks.whole("each action count", count) for count in self.shape)
+        if self.index >= len(self.shape) or self.actions not in (0, self.shape[self.index]):
+            raise ValueError(f"a game of shape {self.shape} has no seat {self.index} with {self.actions} actions")
+        self.actions = self.shape[self.index]
+        self.horizon = None if self.horizon is None else checks.whole("horizon", self.horizon)
+        self.alpha = checks.real("alpha", self.alpha, 0, 1)
+        self.groups = checks.whole("groups", self.groups or 0, 0)
+
+    @property
+    def floor(self) -> float:
+        """The probability that this seat's submitted action is replaced by a uniform one."""
+        return self.alpha if self.index == 0 else 0.0
+
+    @property
+    def others(self) -> tuple[int, ...]:
+        """The other seats' action counts, in order."""
+        return self.shape[: self.index] + self.shape[self.index + 1 :]
+
+
+class HiddenFeedbackError(AttributeError):
+    """An agent read a field that the game does not show its seat."""
+
+
+class Feedback:
+    """One round, as one seat saw it. Higher is better in every seat, and arrays are safe to keep."""
+
+    t: int
+    action: int
+    probability: float
+    reward: float
+    opponent_actions: NDArray[np.int64]
+    payoffs: NDArray[np.float64]
+    symbol: int
+
+    def __init__(self, **fields: Any) -> None:
+        self.__dict__ = fields
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in FIELDS and name not in SECRETS:
+            raise AttributeError(f"feedback has no field {name!r}; it has {', '.join(vars(self))}")
+        raise HiddenFeedbackError(f"this game hides {name!r} from this seat; it reveals {', '.join(vars(self))}")
+
+    def __repr__(self) -> str:
+        return f"Feedback({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
