@@ -1,0 +1,10 @@
+from .adversaries import NearBoundary as NearBoundary
+from .adversaries import RandomFixed as RandomFixed
+from .adversaries import Switching as Switching
+from .informed import BestResponse as BestResponse
+from .informed import Equilibrium as Equilibrium
+from .informed import InformedHedge as InformedHedge
+from .optimistic_hedge import OptimisticHedge as OptimisticHedge
+from .scripted import Fixed as Fixed
+from .scripted import Replay as Replay
+from .scripted import Uniform as Uniform

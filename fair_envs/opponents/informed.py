@@ -1,0 +1,80 @@
+"""Opponents that know the payoffs."""
+
+import math
+from typing import NamedTuple
+
+from fair_envs.engine.agent import CompiledAgent
+from fair_envs.engine.memory import zeros
+from fair_envs.engine.numerics import Numbers, copy, largest, softmax, where
+from fair_envs.engine.port import Turn
+from fair_envs.engine.seat import Seat
+
+
+class InformedHedgeState(NamedTuple):
+    rate: float
+    gains: Numbers
+
+    def strategy(self, turn: Turn, out: Numbers) -> None:
+        eta = self.rate / math.sqrt(turn.t)
+        for a in range(len(out)):
+            out[a] = eta * self.gains[a]
+        softmax(out)
+
+    def update(self, turn: Turn) -> None:
+        for a in range(len(self.gains)):
+            self.gains[a] += turn.true_payoffs[a]
+
+
+class InformedHedge(CompiledAgent):
+    """Hedge on the true mean payoffs against the actions submitted so far.
+
+    With n actions and gains in [0, 1], q_t is proportional to exp(2 sqrt(ln n / t) x total gain). In a fair
+    zero-sum game that keeps the other seat's `realised_regret` above -sqrt(T ln n) on every run.
+    """
+
+    needs = ("true_payoffs",)
+    informed = True
+    vectorised = True
+    guarantee = "holds the other seat's realised Nash regret above -sqrt(T ln n)"
+
+    def initial_state(self, seat: Seat) -> InformedHedgeState:
+        low, high = seat.payoff_range
+        return InformedHedgeState(2 * math.sqrt(math.log(seat.actions)) / (high - low), zeros(seat.actions))
+
+
+class BestResponseState(NamedTuple):
+    def strategy(self, turn: Turn, out: Numbers) -> None:
+        best, unclaimed = largest(turn.current_payoffs), 1.0
+        for a in range(len(out)):
+            out[a] = where(turn.current_payoffs[a] == best, unclaimed, 0.0)
+            unclaimed -= out[a]
+
+
+class BestResponse(CompiledAgent):
+    """Sees the others' current mixed strategies and plays the best action against them, the lowest on ties.
+
+    Against it, Nash regret equals exploitability.
+    """
+
+    needs = ("current_payoffs",)
+    informed = True
+    vectorised = True
+
+    def initial_state(self, seat: Seat) -> BestResponseState:
+        return BestResponseState()
+
+
+class EquilibriumState(NamedTuple):
+    def strategy(self, turn: Turn, out: Numbers) -> None:
+        copy(turn.equilibrium, out)
+
+
+class Equilibrium(CompiledAgent):
+    """Plays its seat's equilibrium strategy."""
+
+    needs = ("equilibrium",)
+    informed = True
+    vectorised = True
+
+    def initial_state(self, seat: Seat) -> EquilibriumState:
+        return EquilibriumState()

@@ -1,0 +1,150 @@
+"""What a match measured."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fair_envs import checks
+from fair_envs.engine.agent import Agent, Bound, label
+from fair_envs.engine.game import Game
+from fair_envs.engine.numerics import Numbers
+from fair_envs.results import tables
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+_PER_DECADE = 10
+
+
+def checkpoints_for(rounds: int, chosen: Iterable[float] | None = None) -> list[int]:
+    """Increasing rounds that end at `rounds`: those chosen, or ten to a decade, every power of ten among them."""
+    if chosen is None:
+        spaced = (round(10 ** (step / _PER_DECADE)) for step in range(math.ceil(_PER_DECADE * math.log10(rounds))))
+        return sorted({point for point in spaced if point < rounds} | {rounds})
+    if not isinstance(chosen, Iterable):
+        raise ValueError(f"checkpoints must be a list of rounds, such as [1, 10, 1000], not {chosen!r}")
+    points = {checks.whole("each checkpoint", point) for point in chosen}
+    if max(points, default=0) > rounds:
+        raise ValueError(f"the checkpoint {max(points):,} lies beyond the last round, {rounds:,}")
+    return sorted(points | {rounds})
+
+
+@dataclass(eq=False, repr=False)
+class Result:
+    """Every run's measures at every checkpoint, in the user's units.
+
+    Attributes:
+        games: Each run's game.
+        agents: Each seat's player.
+        rounds: The checkpoints. The last is the horizon.
+        metrics: Arrays shaped (runs, checkpoints, seats), NaN where a seat has no such measure.
+        details: The family's arrays whose last axis is not the seats, such as `row_share` or `group_regret`.
+            Each is also an attribute, and `game.details()` labels that axis.
+        strategies: For each seat, what it played in each checkpoint's round, floor included:
+            (runs, checkpoints, actions).
+        seed, first_run: What repeats the match.
+        trace: If kept, a data frame with a row for each run, round and seat.
+        learners: If kept, `learners[seat][run]` is the trained agent.
+        joint: If kept, the mean over rounds of the product of the strategies: (runs, *game.shape).
+    """
+
+    games: Sequence[Game]
+    agents: Sequence[Agent]
+    rounds: NDArray[np.int64]
+    metrics: dict[str, Numbers]
+    details: dict[str, Numbers]
+    strategies: list[Numbers]
+    seed: int | None = None
+    first_run: int = 0
+    trace: Any = None
+    learners: Any = None
+    joint: Any = None
+
+    @classmethod
+    def of(
+        cls, games: Sequence[Game], agents: Sequence[Agent], rounds: Any, measures: dict[str, Numbers], *rest: Any
+    ) -> "Result":
+        """A result from the rules' measures, which hold metrics and details together."""
+        details = {name: measures[name] for name in games[0].details()}
+        metrics = {name: values for name, values in measures.items() if name not in details}
+        return cls(games, agents, np.array(rounds, np.int64), metrics, details, *rest)
+
+    @property
+    def game(self) -> Game:
+        """The first run's game."""
+        return self.games[0]
+
+    @property
+    def regret(self) -> Numbers:
+        """Cumulative regret in the family's own sense, shaped (runs, checkpoints, seats)."""
+        return self.metrics["regret"]
+
+    @property
+    def names(self) -> list[str]:
+        """A label for each seat's player."""
+        return [label(agent) for agent in self.agents]
+
+    def __getattr__(self, name: str) -> Numbers:
+        if name in vars(self).get("details", ()):
+            return self.details[name]
+        hint = f"; use result.metrics[{name!r}]" if name in vars(self).get("metrics", ()) else ""
+        raise AttributeError(f"a result has no attribute {name!r}{hint}")
+
+    def values(self, metric: str = "regret", seat: int = 0) -> Numbers:
+        """One seat's metric, shaped (runs, checkpoints)."""
+        checks.whole("seat", seat, 0, len(self.agents) - 1)
+        return self.metrics[checks.one_of("metric", metric, self.metrics)][:, :, seat]
+
+    def bound(self, metric: str = "regret", seat: int = 0) -> Bound | None:
+        """The seat's proved bound on `metric`, in the user's units, if its conditions hold in every run's game."""
+        others = [agent for index, agent in enumerate(self.agents) if index != seat]
+        bounds = []
+        for game in {id(game): game for game in self.games}.values():
+            place = game.seat(seat, int(self.rounds[-1]))
+            bound = self.agents[seat].bound(game, place, others, self.rounds.astype(float))
+            if bound is None or metric not in bound.metrics:
+                return None
+            bounds.append(bound._replace(values=game.unit * bound.values))
+        return bounds[0]._replace(values=np.max([bound.values for bound in bounds], axis=0))
+
+    def plot(self, metric: str = "regret", seat: int = 0, ax: "Axes | None" = None, **options: Any) -> "Axes":
+        """Draw a metric's mean with its 95% interval and any proved bound, or a detail with a curve for each label.
+
+        Options are `bound=False`, and Matplotlib's own for the line, such as `label` and `color`.
+        """
+        from fair_envs.results import plots
+
+        return plots.plot_result(self, metric, seat, ax, **options)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A long table with the columns run, round, seat, agent, metric and value.
+
+        A detail appears under seat 0, with a metric for each label, such as "row_share[rock]".
+        """
+        import pandas as pd
+
+        names, labels = self.names, self.game.details()
+        curves = [(seat, name, self.values(name, seat)) for seat in range(len(names)) for name in self.metrics]
+        for name, values in self.details.items():
+            curves += [(0, f"{name}[{part}]", values[..., index]) for index, part in enumerate(labels[name])]
+        seats, metrics, arrays = zip(*(curve for curve in curves if not np.isnan(curve[2]).all()), strict=True)
+        run, checkpoint, curve = np.indices((*arrays[0].shape, len(arrays))).reshape(3, -1)
+        seat = np.array(seats)[curve]
+        return pd.DataFrame(
+            {
+                "run": self.first_run + run,
+                "round": self.rounds[checkpoint],
+                "seat": seat,
+                "agent": np.array(names, object)[seat],
+                "metric": np.array(metrics, object)[curve],
+                "value": np.stack(arrays, axis=-1).ravel(),
+            }
+        )
+
+    def __repr__(self) -> str:
+        return tables.summary(self)
