@@ -1,0 +1,1 @@
+"""Timings, side by side with rivals. `make bench` runs them; docs/performance.md has the method."""

@@ -1,0 +1,46 @@
+"""Timing two pieces of work in turn."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass
+class Work:
+    """Something to time: `run()` does `rounds` rounds, counted over all runs or copies."""
+
+    name: str
+    run: Callable[[], Any]
+    rounds: float
+
+
+@dataclass
+class Comparison:
+    """Ours against a rival, whose speed ours should be `target` times. With no rival, only our rate is shown.
+
+    `check(our answer, the rival's)` raises if the two did not compute the same thing.
+    """
+
+    ours: Work
+    rival: Work | None = None
+    target: float | None = None
+    check: Callable[[Any, Any], None] | None = None
+    cores: int = 1
+
+
+def rate(work: Work) -> float:
+    began = time.perf_counter()
+    work.run()
+    return work.rounds / (time.perf_counter() - began)
+
+
+def measure(comparison: Comparison, repeats: int) -> np.ndarray:
+    """Rounds a second, shaped (repeats, sides), after a warm-up whose answers are checked."""
+    sides = [side for side in (comparison.ours, comparison.rival) if side]
+    answers = [side.run() for side in sides]
+    if comparison.check:
+        comparison.check(*answers)
+    return np.array([[rate(side) for side in sides] for _ in range(repeats)])

@@ -1,0 +1,89 @@
+"""A seat whose actions come from an environment's caller."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fair_envs.engine.agent import Agent
+from fair_envs.engine.numerics import compiled, normalise_positive, one_hot
+from fair_envs.engine.observation import Observer
+from fair_envs.engine.policy import Interface
+from fair_envs.engine.port import Port, Wiring
+from fair_envs.engine.routine import Call, Rows, Step, transpose
+from fair_envs.engine.seat import FIELDS
+
+_LARGEST_WEIGHT = 1e300
+
+
+def _all_within(values: NDArray[Any], low: float, high: float) -> bool:
+    within = True
+    for value in values.flat:
+        within &= (low <= value) & (value <= high)
+    return within
+
+
+class OpenSeat(Agent):
+    """Holds the arrays through which `copies` copies of a seat get their actions and give what they saw."""
+
+    name = "environment's agent"
+
+    def __init__(self, interface: Interface, copies: int) -> None:
+        self.interface, self.copies, self.count = interface, copies, interface.seat.actions
+        self.mixed, self.layout = interface.mixed, interface.layout()
+        self.needs = tuple(name for name in self.layout if name in FIELDS)
+        self.actions = Rows.zeros(copies, self.count) if self.mixed else Rows.zeros(copies, 1, dtype=np.int64)
+        self.rewards = Rows.zeros(copies, 1)
+
+    def is_plain(self) -> bool:
+        return False
+
+    def wire(self, port: Port, others: Sequence[Port]) -> Wiring:
+        dtype, observer = self.interface.dtype, Observer(port, self.interface.observation)
+        self.observations = Rows.zeros(self.copies, observer.size, dtype=dtype)
+        self.observation_space = spaces.Box(observer.low.astype(dtype), observer.high.astype(dtype), dtype=dtype)
+        #: The steps that show the observation, once the next round's context is set.
+        self.showing: list[Step] = [*observer.announce, Call(transpose, observer.vector.raw, self.observations)]
+        if self.mixed:
+            self.action_space: spaces.Space[Any] = spaces.Box(-1, 1, (self.count,), dtype)
+            taking = [Call(transpose, self.actions, port.strategy.raw), Call(normalise_positive, port.strategy)]
+        else:
+            self.action_space = spaces.Discrete(self.count)
+            taking = [
+                Call(transpose, self.actions, port.submitted.raw),
+                Call(one_hot, port.submitted.value, port.strategy),
+            ]
+        paying = [*observer.record, Call(transpose, port.earned.raw, self.rewards)]
+        return Wiring(taking, paying, vectorised=True, submits=not self.mixed)
+
+    def take(self, action: Any) -> None:
+        """Hold the only copy's action for the next round."""
+        if not self.mixed and type(action) in (int, np.int64) and 0 <= action < self.count:
+            self.actions.array[0, 0] = action
+        else:
+            self.actions.array[0] = self._checked(action, ())
+
+    def take_all(self, actions: Any) -> None:
+        self.actions.array[: self.copies] = self._checked(actions, (self.copies,))
+
+    def _checked(self, actions: Any, batch: tuple[int, ...]) -> NDArray[Any]:
+        try:
+            given = np.asarray(actions)
+        except ValueError:
+            given = np.asarray(None)
+        if self.mixed:
+            wanted = f"{self.count} finite numbers, whose positive part is the strategy"
+            if given.shape == (*batch, self.count) and given.dtype.kind in "iuf":
+                given = np.ascontiguousarray(given, np.float64)
+                if compiled(_all_within)(given, -_LARGEST_WEIGHT, _LARGEST_WEIGHT):
+                    return given
+        else:
+            wanted = f"an integer from 0 to {self.count - 1}"
+            if given.shape == batch and given.dtype.kind in "iu":
+                given = np.ascontiguousarray(given, np.int64)
+                if compiled(_all_within)(given, 0, self.count - 1):
+                    return given[:, None]
+        each = f", for each of {batch[0]} copies" if batch else ""
+        raise ValueError(f"invalid action {actions!r}: seat {self.interface.seat.index} takes {wanted}{each}")

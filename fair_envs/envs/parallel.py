@@ -1,0 +1,91 @@
+"""The PettingZoo environments."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from pettingzoo import AECEnv, ParallelEnv
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from fair_envs.envs.episodes import Adapter, Episodes
+from fair_envs.envs.single import METADATA
+
+ByPlayer = dict[str, Any]
+
+
+class GameParallelEnv(Adapter, ParallelEnv[str, NDArray[Any], Any]):
+    """Every seat of a repeated game, as `player_0`, `player_1` and so on. See Episodes for the arguments.
+
+    `max_cycles` is PettingZoo's name for `horizon`.
+    """
+
+    def __init__(self, game: Any = None, *, max_cycles: int | None = None, **arguments: Any) -> None:
+        if max_cycles is not None and arguments.setdefault("horizon", max_cycles) != max_cycles:
+            raise ValueError(f"max_cycles={max_cycles} and horizon={arguments['horizon']} disagree; give one of them")
+        self.episodes = Episodes(self.family, None, 1, game, **arguments)
+        self.metadata = METADATA | {"name": f"{self.game.family}_v0", "is_parallelizable": True}
+        self.render_mode = self.episodes.render_mode
+        self._seats = {f"player_{index}": seat for index, seat in self.episodes.seats.items()}
+        self.possible_agents = list(self._seats)
+        self.agents: list[str] = []
+        self._nobody = dict.fromkeys(self._seats, False)
+        boxes = [seat.observation_space for seat in self._seats.values()]
+        low, high = np.concatenate([box.low for box in boxes]), np.concatenate([box.high for box in boxes])
+        self.state_space = spaces.Box(low, high, dtype=self.family.dtype)
+
+    def observation_space(self, agent: str) -> spaces.Box:
+        return self._seats[agent].observation_space
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self._seats[agent].action_space
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByPlayer, ByPlayer]:
+        self.episodes.reset(seed)
+        self.agents = list(self._seats)
+        observations = {player: seat.observations.array[0].copy() for player, seat in self._seats.items()}
+        return observations, {player: {} for player in self._seats}
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[ByPlayer, ByPlayer, ByPlayer, ByPlayer, ByPlayer]:
+        if self.agents:
+            if actions.keys() != self._seats.keys():
+                raise ValueError(f"step needs an action for each of {self.agents}, and got them for {list(actions)}")
+            for player, seat in self._seats.items():
+                seat.take(actions[player])
+        is_over = self.episodes.advance()
+        observations, rewards = {}, {}
+        infos: ByPlayer = {}
+        for player, seat in self._seats.items():
+            observations[player], rewards[player] = seat.observations.array[0].copy(), seat.rewards.array.item(0)
+            infos[player] = {}
+        if not is_over:
+            return observations, rewards, self._nobody.copy(), self._nobody.copy(), infos
+        self.agents = []
+        # SuperSuit passes this flag on, and Stable-Baselines3 bootstraps only if it is there.
+        shared = {"TimeLimit.truncated": True, **self.family.final_info(self.episodes.match.rules.game)}
+        for player, regret in zip(self._seats, self.metrics()["regret"].tolist(), strict=True):
+            infos[player] = {"regret": regret, **shared}
+        return observations, rewards, self._nobody.copy(), dict.fromkeys(self._seats, True), infos
+
+    def state(self) -> NDArray[Any]:
+        """Every seat's observation, end to end: for a centralised critic, never for a player."""
+        return np.concatenate([seat.observations.array[0] for seat in self._seats.values()])
+
+    def close(self) -> None:
+        self.episodes.close()
+
+    @classmethod
+    def in_turns(cls, *arguments: Any, **options: Any) -> AECEnv[str, NDArray[Any], Any]:
+        """The same game as an AEC environment. Nobody sees an action before the round is complete."""
+        return OrderEnforcingWrapper(_InTurns(cls(*arguments, **options)))
+
+
+class _InTurns(parallel_to_aec_wrapper[str, NDArray[Any], Any]):
+    def step(self, action: Any) -> None:
+        player = self.agent_selection
+        if not self.truncations[player]:  # refuse a bad action now, not when the last seat has moved
+            self.unwrapped.episodes.seat(player).take(action)
+            action = action.copy() if isinstance(action, np.ndarray | list) else action
+        super().step(action)

@@ -1,0 +1,79 @@
+"""An episode's last round, as text or as a picture. It is for people, and shows what the seats cannot see."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fair_envs.engine.agent import label
+from fair_envs.engine.numerics import Numbers
+from fair_envs.results.tables import aligned, number
+
+if TYPE_CHECKING:
+    from fair_envs.envs.episodes import Episodes
+
+_NAMED_ACTIONS = 12
+
+
+class SeatView(NamedTuple):
+    title: str
+    actions: tuple[str, ...]
+    strategy: Numbers
+    action: int | None
+    reward: float
+    regret: float
+
+
+class Scene(NamedTuple):
+    heading: str
+    regret_name: str
+    seats: list[SeatView]
+
+
+def scene(episodes: "Episodes", copy: int) -> Scene:
+    (measures, strategies), match = episodes.now(), episodes.match
+    game, seats = match.games[copy], []
+    for index, port in enumerate(match.round.ports):
+        has_acted = episodes.played > 0 and port.action in match.memory
+        is_paid = episodes.played > 0 and port.earned in match.memory
+        action = int(match.memory.read(port.action)[copy, 0]) if has_acted else None
+        reward = match.memory.read(port.earned)[copy, 0] if is_paid else np.nan
+        title = game.players[index] + ("" if index in episodes.seats else f" ({label(episodes.players[index])})")
+        regret = measures["regret"][copy, index]
+        seats.append(SeatView(title, game.action_names[index], strategies[index][copy], action, reward, regret))
+    return Scene(f"{game}: round {episodes.played:,} of {episodes.horizon:,}", game.regret_name, seats)
+
+
+def text(view: Scene) -> str:
+    rows = [["seat", "strategy", "action", "reward", view.regret_name]]
+    for seat in view.seats:
+        strategy = np.array2string(seat.strategy, formatter={"all": "{:.2f}".format}, threshold=_NAMED_ACTIONS)
+        action = "-" if seat.action is None else seat.actions[seat.action]
+        rows.append([seat.title, strategy, action, number(seat.reward), number(seat.regret)])
+    return f"{view.heading}\n{aligned(rows, left=3)}\n"
+
+
+def picture(view: Scene) -> NDArray[np.uint8]:
+    """Each seat's strategy as bars, with the action that was played picked out."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    from fair_envs.results.plots import COLOURS, literal
+
+    columns = min(len(view.seats), 4)
+    rows = -(-len(view.seats) // columns)
+    figure = Figure(figsize=(3.2 * max(columns, 2), 3.2 * rows), dpi=100)
+    canvas = FigureCanvasAgg(figure)
+    figure.suptitle(literal(view.heading), fontsize=10)
+    figure.subplots_adjust(top=1 - 0.26 / rows, bottom=0.2 / rows, left=0.07, right=0.98, hspace=0.7)
+    for index, seat in enumerate(view.seats):
+        ax, places = figure.add_subplot(rows, columns, index + 1), range(len(seat.actions))
+        ax.bar(places, seat.strategy, color=[COLOURS[place == seat.action] for place in places])
+        if len(places) <= _NAMED_ACTIONS:
+            ax.set_xticks(places, map(literal, seat.actions), fontsize=8, rotation=30 * (len(places) > 4))
+        caption = f"reward {number(seat.reward)}, {view.regret_name} {number(seat.regret)}"
+        ax.set_title(f"{literal(seat.title)}\n{caption}", fontsize=9)
+        ax.set_ylim(0, 1)
+        ax.spines[["top", "right"]].set_visible(False)
+    canvas.draw()
+    return np.asarray(canvas.buffer_rgba())[..., :3].copy()
