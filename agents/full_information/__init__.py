@@ -1,1 +1,5 @@
-__all__: list[str] = []
+"""Learners that see every action's payoff."""
+
+from agents.full_information.hedge import Hedge
+
+__all__ = ["Hedge"]
