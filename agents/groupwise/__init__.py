@@ -1,1 +1,6 @@
-__all__: list[str] = []
+"""Learners for groupwise regret, and the two procedures behind them."""
+
+from agents.groupwise.ada_normal_hedge import AdaNormalHedge
+from agents.groupwise.pair_hedge import PairHedge
+
+__all__ = ["AdaNormalHedge", "PairHedge"]
