@@ -1,1 +1,6 @@
-__all__: list[str] = []
+"""Games in which the learner sees a symbol in place of its loss."""
+
+from fair_envs.games.partial_monitoring import named
+from fair_envs.games.partial_monitoring.game import PartialMonitoringGame
+
+__all__ = ["PartialMonitoringGame", "named"]

@@ -1,0 +1,79 @@
+"""The estimated reward: minus the loss expected given the symbol. It reads the action and the symbol, and no more.
+
+The outcome distribution is fitted by incremental expectation-maximisation, from one made-up sighting of each
+outcome. Actions that split the outcomes alike pool their counts as one view. Each round one view, in rotation,
+shares its counts out among the outcomes anew, so a round costs O(outcomes). Actions that show nothing are left
+out, since they would only make the fit slow to move.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fair_envs.engine.memory import per_run, zeros
+from fair_envs.engine.numerics import Numbers, add_at, fma, kernel, take, where
+from fair_envs.engine.port import Port
+from fair_envs.engine.routine import Call
+from fair_envs.games.partial_monitoring.matrices import Codes
+from fair_envs.games.partial_monitoring.signals import Decoder, blocks_of, decode, decoder, starts_of
+
+
+class Fit(NamedTuple):
+    signals: Decoder
+    views: Codes  # the signal of each outcome, for each view that tells something
+    counts: Numbers  # of each signal
+    masses: Numbers  # scratch: each signal's weight
+    shares: Numbers  # how each view's counts were last shared out
+    weights: Numbers  # of each outcome: 1, plus its shares
+
+
+class Losses(NamedTuple):
+    """For each action and outcome: the symbol, and the loss above the least that this action and symbol allow."""
+
+    symbols: Numbers
+    excess: Numbers
+    least: Numbers  # (actions, symbols)
+
+
+@kernel
+def _refit(fit: Fit, view: int) -> None:
+    outcomes = len(fit.weights)
+    for i in range(outcomes):
+        fit.masses[fit.views[view, i]] = 0.0
+    for i in range(outcomes):
+        fit.masses[fit.views[view, i]] += fit.weights[i]
+    for i in range(outcomes):
+        signal = fit.views[view, i]
+        share = fit.counts[signal] * (fit.weights[i] / fit.masses[signal])
+        fit.weights[i] += share - fit.shares[view, i]
+        fit.shares[view, i] = share
+
+
+@kernel
+def _estimate(t: float, action: float, symbol: float, fit: Fit, losses: Losses, earned: Numbers) -> None:
+    add_at(fit.counts, decode(fit.signals, action, symbol), 1.0)
+    if len(fit.views):
+        _refit(fit, int(t) % len(fit.views))
+    mass, excess = 0.0, 0.0
+    for i in range(len(fit.weights)):
+        cell = action * len(fit.weights) + i
+        weight = where(take(losses.symbols, cell) == symbol, fit.weights[i], 0.0)
+        mass, excess = mass + weight, fma(weight, take(losses.excess, cell), excess)
+    # Where the symbol gives the loss away the excess is 0, so the payment is exact to the last bit.
+    earned[0] = 0 - (take(losses.least, action * losses.least.shape[1] + symbol) + excess / mass)
+
+
+def estimated_reward(port: Port, loss: Numbers) -> Call:
+    """The step that sets `port.earned` from `port.action` and `port.symbol`, in the units of `loss`."""
+    symbols = port.seat.symbols
+    blocks, view_of = np.unique(blocks_of(symbols), axis=0, return_inverse=True)
+    starts = starts_of(blocks)
+    signals = blocks + starts[:-1, None]
+    views = signals[blocks.any(axis=1)]
+    state = zeros(starts[-1]), zeros(starts[-1]), zeros(*views.shape), per_run(np.ones(loss.shape[1]))
+    fit = Fit(decoder(symbols, signals[view_of.ravel()]), views, *state)
+
+    least, cells = np.full((len(loss), symbols.max() + 1), np.inf), (np.arange(len(loss))[:, None], symbols)
+    np.minimum.at(least, cells, loss)
+    losses = Losses(symbols.astype(np.float64), loss - least[cells], least)
+    return Call(_estimate, port.clock.value, port.action.value, port.symbol.value, fit, losses, port.earned)

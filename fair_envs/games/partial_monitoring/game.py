@@ -1,0 +1,115 @@
+"""The game itself, as in chapter 37 of Lattimore and Szepesvári's "Bandit Algorithms"."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fair_envs import checks
+from fair_envs.engine.game import Game, Request, scale_for
+from fair_envs.engine.numerics import Numbers
+from fair_envs.engine.seat import ALWAYS, Seat
+from fair_envs.games.partial_monitoring.matrices import Codes, Loss, Plain, read_feedback, read_loss
+from fair_envs.games.partial_monitoring.rules import REWARDS, PartialMonitoringRules
+
+
+class PartialMonitoringGame(Game):
+    """A repeated game in which the learner knows both matrices, but sees only a symbol in place of its loss.
+
+    Each round the learner picks an action a and the adversary an outcome i. The learner loses loss[a][i] and
+    sees feedback[a][i]. The adversary sees both moves and earns the loss. `regret` is external regret: what a
+    seat's strategies lost against its best fixed action in hindsight.
+
+    Args:
+        loss: Shaped (actions, outcomes). Integers, fractions and strings such as "1/3" are exact; one float makes
+            all entries floats. If any lies outside [0, 1], agents see them mapped onto that range.
+        feedback: Strings or numbers, shaped like `loss`. Agents see a symbol as its index in `alphabet`.
+        reward: What the learner is paid each round. "estimated" is minus the loss expected given the symbols so
+            far, and "delayed" is 0; in both the last round settles the difference. "true" gives the loss away.
+        tolerance: The margin within which `classify` counts losses as equal. By default 0 for an exact loss, and
+            1e-9 max(1, max |loss|) for floats.
+        players: Names for the two players.
+        action_names: Names for the actions, and names for the outcomes.
+        name: The game's name in printouts.
+
+    Attributes:
+        loss: The loss as floats. `standard_loss` is what agents see, in [0, 1].
+        alphabet: The distinct symbols: numbers in order, then strings.
+        symbols: The index in `alphabet` of each entry of `feedback`.
+    """
+
+    family = "partial_monitoring"
+    regret_name = "external regret"
+
+    loss: Numbers
+    standard_loss: Numbers
+    feedback: Plain
+    alphabet: tuple[Any, ...]
+    symbols: Codes
+    reward: str
+    tolerance: float | None
+    _given: Loss
+
+    def __init__(
+        self,
+        loss: Any,
+        feedback: Any,
+        reward: str = "estimated",
+        *,
+        tolerance: float | None = None,
+        players: Sequence[str] | None = None,
+        action_names: Sequence[Sequence[str] | None] | None = None,
+        name: str | None = None,
+    ) -> None:
+        given = read_loss(loss)
+        floats = given.floats
+        shown, alphabet, symbols = read_feedback(feedback, floats.shape)
+        offset, unit = scale_for(floats.min(), floats.max(), 0, 1)
+        self._keep(
+            _given=given,
+            loss=floats,
+            standard_loss=checks.frozen(np.asarray((floats - offset) / unit)),
+            feedback=shown,
+            alphabet=alphabet,
+            symbols=symbols,
+            reward=checks.one_of("reward", reward, REWARDS),
+            tolerance=None if tolerance is None else checks.real("tolerance", tolerance, 0),
+            players=checks.labels("players", ("learner", "adversary") if players is None else players, 2),
+            action_names=checks.action_labels(action_names, floats.shape),
+            name=name,
+            shape=floats.shape,
+            unit=float(unit),
+        )
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the loss was given without floats."""
+        return self._given.is_exact
+
+    def arguments(self) -> dict[str, Any]:
+        matrices = {"loss": self._given.given, "feedback": self.feedback}
+        return super().arguments() | {name: [list(row) for row in rows] for name, rows in matrices.items()}
+
+    def seat(self, index: int = 0, horizon: int | None = None) -> Seat:
+        learner = {"symbol", "earned", *(["reward"] if self.reward == "true" else [])}
+        return Seat(
+            checks.whole("seat", index, 0, 1),
+            shape=self.shape,
+            horizon=horizon,
+            loss=self.standard_loss,
+            symbols=self.symbols,
+            unit=self.unit,
+            reveals=ALWAYS | ({"reward", "opponent_actions", "payoffs"} if index else learner),
+            family=self.family,
+            action_names=self.action_names[index],
+        )
+
+    def secrets(self, index: int) -> frozenset[str]:
+        """Only the adversary has any: in the learner's seat they would give the outcome away."""
+        return frozenset({"true_payoffs", "current_payoffs"} if index else ())
+
+    def rules(self, request: Request) -> PartialMonitoringRules:
+        return PartialMonitoringRules(self, request)
+
+    def _summary(self) -> list[str]:
+        return [f"reward={self.reward}"]

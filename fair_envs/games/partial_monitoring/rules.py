@@ -1,0 +1,112 @@
+"""One round of partial monitoring, and its regret ledger.
+
+Each seat has its own matrix of gains in [0, 1]: 1 - L for the learner and L for the adversary. So both are
+scored by the same code.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fair_envs.engine.game import Request, Rules
+from fair_envs.engine.memory import zeros
+from fair_envs.engine.numerics import Numbers, dot, kernel, take, weighted_rows
+from fair_envs.engine.routine import Call, Step
+from fair_envs.games.partial_monitoring.estimator import estimated_reward
+
+REWARDS = ("estimated", "delayed", "true")
+
+
+class Side(NamedTuple):
+    """One seat's part of the ledger."""
+
+    gains: Numbers  # indexed by the other's action, then its own
+    strategy: Numbers
+    action: float
+    reward: Numbers
+    payoffs: Numbers  # of each action, against the other's action
+    expected: Numbers  # of each action, against the other's strategy
+    advantages: Numbers  # of each action over the strategies played, summed over rounds
+    realised: Numbers  # of each action over the actions played, summed over rounds
+
+
+@kernel
+def _score(side: Side, other: Side) -> None:
+    count = len(side.strategy)
+    weighted_rows(other.strategy, side.gains, side.expected)
+    gained, first = dot(side.strategy, side.expected), other.action * count
+    reward = side.reward[0] = take(side.gains, first + side.action)
+    for a in range(count):
+        side.advantages[a] += side.expected[a] - gained
+    for a in range(count):
+        payoff = side.payoffs[a] = take(side.gains, first + a)
+        side.realised[a] += payoff - reward
+
+
+@kernel
+def _settle(learner: Side, adversary: Side, symbols: Numbers, symbol: Numbers) -> None:
+    symbol[0] = take(symbols, learner.action * len(adversary.strategy) + adversary.action)
+    _score(learner, adversary)
+    _score(adversary, learner)
+
+
+@kernel
+def _pay_truly(loss: Numbers, action: float, outcome: float, learner: Numbers, adversary: Numbers) -> None:
+    lost = adversary[0] = take(loss, action * loss.shape[1] + outcome)
+    learner[0] = 0 - lost
+
+
+@kernel
+def _pay_on_account(t: float, horizon: int, owed: Numbers, truth: Numbers, shown: Numbers, earned: Numbers) -> None:
+    """Pay what may be shown, and in the last round all that is owed."""
+    owed[0] += truth[0] - shown[0]
+    earned[0] = shown[0] + owed[0] if t == horizon else shown[0]
+
+
+class PartialMonitoringRules(Rules):
+    def __init__(self, game: Any, request: Request) -> None:
+        super().__init__(game, request)
+        learner, adversary = self.ports
+        adversary.opponent_actions, adversary.true_payoffs = learner.action, adversary.payoffs
+        self._gains = np.ascontiguousarray(1 - game.standard_loss.T), game.standard_loss
+        sides = [self._side(index) for index in range(2)]
+        self.settling = [Call(_settle, *sides, game.symbols.astype(np.float64), learner.symbol)]
+        for port, needs in zip(self.ports, request.needs, strict=True):
+            if "probability" in needs:
+                self.settling.append(port.weigh_action())
+        if any("earned" in needs for needs in request.needs):
+            self.settling += self._paying()
+
+    def _side(self, index: int) -> Side:
+        port = self.ports[index]
+        count, shown = port.seat.actions, port.seat.reveals or ()
+        # What a seat may not see never enters its port.
+        reward = port.reward if "reward" in shown else zeros(1)
+        payoffs = port.payoffs if "payoffs" in shown else zeros(count)
+        advantages = self.ledger[f"regret {index}"] = zeros(count)
+        realised = self.ledger[f"realised_regret {index}"] = zeros(count)
+        moves = port.strategy, port.action.value
+        return Side(self._gains[index], *moves, reward, payoffs, zeros(count), advantages, realised)
+
+    def _paying(self) -> list[Step]:
+        (learner, adversary), mode = self.ports, self.game.reward
+        truth = learner.earned if mode == "true" else zeros(1)
+        actions = learner.action.value, adversary.action.value
+        steps: list[Step] = [Call(_pay_truly, self.game.loss, *actions, truth, adversary.earned)]
+        if mode == "true":
+            return steps
+        shown = learner.earned if mode == "estimated" else zeros(1)
+        steps += [estimated_reward(learner, self.game.loss)] if mode == "estimated" else []
+        account = self.request.horizon, zeros(1), truth, shown, learner.earned
+        return [*steps, Call(_pay_on_account, self.clock.value, *account)]
+
+    def foresight(self, index: int) -> list[Step]:
+        port, other = self.ports[index], self.ports[1 - index]
+        return [Call(weighted_rows, other.strategy, self._gains[index], port.current_payoffs)]
+
+    def measure(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> dict[str, Numbers]:
+        return {
+            name: self.game.unit * np.stack([ledger[f"{name} {index}"].max(axis=-1) for index in range(2)], axis=-1)
+            for name in ("regret", "realised_regret")
+        }
