@@ -10,41 +10,52 @@ import numpy as np
 import torch
 
 _GLOBALS = threading.RLock()  # matches in different threads take turns
+_numpy_global: Any = np.random
 
 
-def _swapped(states: tuple[Any, Any, Any]) -> tuple[Any, Any, Any]:
-    """Put these states in the global generators, and give those that they replace."""
-    numpy_state: Any = np.random.get_state(legacy=False)  # noqa: NPY002
-    if "key" in numpy_state["state"]:  # NumPy reads a list back several times faster than an array
-        numpy_state["state"]["key"] = numpy_state["state"]["key"].tolist()
-    replaced = random.getstate(), (np.random.get_bit_generator(), numpy_state), torch.get_rng_state()
-    random.setstate(states[0])
-    np.random.set_bit_generator(states[1][0])
-    np.random.set_state(states[1][1])  # noqa: NPY002
-    torch.set_rng_state(states[2])
-    return replaced
+@contextlib.contextmanager
+def one_thread(gradients: bool = False) -> Iterator[None]:
+    """Run torch the same way whatever the caller's settings. Its rounding depends on the number of threads."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.inference_mode(False), torch.set_grad_enabled(gradients):
+            yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 class Isolation:
-    """The generators that `seed=seed` would give a model."""
+    """The generators that `seed=seed` would give a model. Between turns, `numpy` and `torch` draw from them."""
 
     def __init__(self, seed: int) -> None:
-        numpy_state = np.random.MT19937(0), np.random.RandomState(seed).get_state()
-        self._states = random.Random(seed).getstate(), numpy_state, torch.Generator().manual_seed(seed).get_state()
+        self._python, self._bits = random.Random(seed).getstate(), np.random.MT19937(0)
+        self.numpy, self.torch = np.random.RandomState(self._bits), torch.Generator().manual_seed(seed)
+        self.numpy.set_state(np.random.RandomState(seed).get_state())
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._python, self._bits, self.torch.get_state()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._python, self._bits, torch_state = state
+        self.numpy, self.torch = np.random.RandomState(self._bits), torch.Generator().set_state(torch_state)
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[None]:
-        """Let the model work, whatever the caller's torch settings, and put everything back afterwards.
-
-        It gets one thread, because torch's rounding depends on their number.
-        """
-        with _GLOBALS, torch.inference_mode(False), torch.enable_grad():
-            threads, callers = torch.get_num_threads(), _swapped(self._states)
+        """Make these the global generators, and put the caller's back afterwards."""
+        with _GLOBALS, one_thread(gradients=True):
+            python, torch_state = random.getstate(), torch.get_rng_state()
+            bits, numpy_state = _numpy_global.get_bit_generator(), _numpy_global.get_state(legacy=False)
             try:
-                if threads > 1:
-                    torch.set_num_threads(1)
+                random.setstate(self._python)
+                _numpy_global.set_bit_generator(self._bits)
+                torch.set_rng_state(self.torch.get_state())
                 yield
             finally:
-                self._states = _swapped(callers)
-                if threads > 1:
-                    torch.set_num_threads(threads)
+                self._python = random.getstate()
+                self.torch.set_state(torch.get_rng_state())
+                random.setstate(python)
+                torch.set_rng_state(torch_state)
+                _numpy_global.set_bit_generator(bits)
+                if numpy_state["has_gauss"]:  # changing the bit generator drops the spare normal deviate
+                    _numpy_global.set_state(numpy_state)

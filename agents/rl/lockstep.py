@@ -3,6 +3,7 @@
 import queue
 import threading
 import weakref
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import gymnasium
@@ -11,6 +12,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from agents.rl import probabilities
+from agents.rl.isolation import Isolation, one_thread
 from agents.rl.view import Observation
 from fair_envs.engine.numerics import Numbers
 
@@ -19,12 +21,12 @@ class _Stop(BaseException):
     """Unwinds `learn()`, which would otherwise play on to the end of its rollout."""
 
 
-class ProxyEnv(gymnasium.Env[Observation, Any]):
+class ProxyEnv(gymnasium.Env[Any, Any]):
     """The environment that a seated model is built on. In a Lockstep it trades actions for outcomes with the seat."""
 
     def __init__(self, observation_space: spaces.Box, actions: int) -> None:
         self.observation_space, self.action_space = observation_space, spaces.Discrete(actions)
-        self.observation, self._actions = observation_space.low, actions
+        self.observation, self._actions = observation_space.low.astype(np.float32), actions
         self.moves: Any = None
         self.outcomes: Any = None
 
@@ -63,8 +65,8 @@ def _stop(thread: threading.Thread, env: ProxyEnv) -> None:
 class Lockstep:
     """Has Stepper's methods. Only one of the two threads runs at any time."""
 
-    def __init__(self, model: Any, rounds: int, env: ProxyEnv) -> None:
-        self.model, self._env = model, env
+    def __init__(self, model: Any, rounds: int, isolation: Isolation, env: ProxyEnv) -> None:
+        self.model, self._isolation, self._env = model, isolation, env
         env.moves, env.outcomes = queue.SimpleQueue(), queue.SimpleQueue()
         self._thread = threading.Thread(target=_learn, args=(model, rounds, env), name="seated model", daemon=True)
         self._action: int | None = None
@@ -74,30 +76,30 @@ class Lockstep:
     def act(self, observation: Observation) -> tuple[int, Numbers]:
         if self._thread.ident is None and self.close.alive:
             self._env.observation = observation
-            self._thread.start()
-            self._wait()
+            self._hand_over(self._thread.start)
         if self._action is None or not self.close.alive:
             raise RuntimeError(f"{type(self.model).__name__}.learn() has ended; agents.Pretrained can seat its model")
-        if hasattr(self.model, "exploration_rate"):
-            return self._action, probabilities.while_learning(self.model, observation)
-        if hasattr(self.model.policy, "action_dist"):
-            return self._action, probabilities.last_sampled(self.model.policy)
-        return self._action, np.eye(1, self.model.action_space.n, self._action)[0]
+        with one_thread():
+            if hasattr(self.model, "exploration_rate"):
+                return self._action, probabilities.while_learning(self.model, observation)
+            return self._action, probabilities.behind(self.model.policy, self._action)
 
     def learn(self, reward: float, observation: Observation, is_last: bool) -> None:
-        self._env.outcomes.put((reward, observation, is_last))
-        self._wait()
+        self._hand_over(lambda: self._env.outcomes.put((reward, observation, is_last)))
         if is_last:
             self.close()
 
-    def _wait(self) -> None:
-        try:
-            move = self._env.moves.get()
-            if isinstance(move, BaseException):
-                raise move
-        except BaseException:
-            self.close()
-            raise
+    def _hand_over(self, wake: Callable[[], None]) -> None:
+        """Let the model's thread run until it has its next action."""
+        with self._isolation.turn():
+            try:
+                wake()
+                move = self._env.moves.get()
+                if isinstance(move, BaseException):
+                    raise move
+            except BaseException:
+                self.close()
+                raise
         self._action = move
 
     def __reduce__(self) -> NoReturn:

@@ -8,23 +8,21 @@ Nothing is proved about it.
 import functools
 import inspect
 import json
-import pkgutil
 from importlib import resources
 from typing import Any, ClassVar
 
-from agents.rl import extra
+import numpy as np
+
+from agents.rl import algorithms
 from agents.rl.view import View, with_fields
 from fair_envs import checks
 from fair_envs.engine.agent import Agent
 from fair_envs.engine.numerics import Numbers
 from fair_envs.engine.observation import KINDS
 from fair_envs.engine.seat import Feedback, Seat
+from fair_envs.envs.sb3 import require_sb3
 
-_SET_BY_THE_SEAT = {
-    "env": "the seat is its environment",
-    "seed": "each run seeds its own model from the seed given to play, reset or policy",
-    "device": "it runs on the CPU, where networks this small are quickest",
-}
+TUNED_FORMAT = 1
 _PAYING = ("reward", "payoffs", "earned")
 
 
@@ -34,7 +32,7 @@ class SB3(Agent):
     Once started, as in `play(..., keep="learners")`, it has the library's own object as `model`.
 
     Args:
-        cls: The algorithm's class, or its name as "module:Class".
+        cls: The algorithm's class, its name in Stable-Baselines3, or "module:Class".
         observation: "feedback", or "statistics" to add running counts and means.
         **settings: Arguments of `cls`. `policy` defaults to its multilayer perceptron.
     """
@@ -43,29 +41,11 @@ class SB3(Agent):
     draws_own_action = True
 
     def __init__(self, cls: type | str, observation: str = "feedback", **settings: Any) -> None:
-        extra.require(f"agents.{type(self).__name__}")
+        require_sb3(f"agents.{type(self).__name__}")
         self.cls, self.settings = cls, settings
         self.observation = checks.one_of("kind of observation:", observation, KINDS)
-        if settings or not isinstance(self, _Tuned):
-            self._check_settings()
-
-    def algorithm(self) -> Any:
-        return pkgutil.resolve_name(self.cls) if isinstance(self.cls, str) else self.cls
-
-    def _check_settings(self) -> None:
-        from stable_baselines3.common.base_class import BaseAlgorithm
-
-        algorithm = self.algorithm()
-        if not (isinstance(algorithm, type) and issubclass(algorithm, BaseAlgorithm)):
-            raise TypeError(f"SB3 takes an algorithm's class, not {algorithm!r}; agents.Pretrained seats a model")
-        parameters = inspect.signature(algorithm).parameters
-        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-        known = [name for name in parameters if name not in _SET_BY_THE_SEAT and not name.startswith("_")]
-        for name in self.settings:
-            if name in _SET_BY_THE_SEAT:
-                raise ValueError(f"a seated {algorithm.__name__} takes no {name!r}: {_SET_BY_THE_SEAT[name]}")
-            if not takes_any:
-                checks.one_of(f"{algorithm.__name__} setting", name, known)
+        if settings or not isinstance(self, _Tuned):  # listing the agents must not import torch
+            algorithms.check_settings(algorithms.resolved(cls), settings)
 
     def settings_for(self, seat: Seat) -> dict[str, Any]:
         """The arguments that the algorithm gets in this seat."""
@@ -77,32 +57,28 @@ class SB3(Agent):
         return None
 
     def start(self, seat: Seat) -> None:
-        from agents.rl.isolation import Isolation
         from agents.rl.seating import seated
 
         if reason := self.refusal(seat):
             raise ValueError(f"{self!r} cannot take this seat: {reason}")
-        algorithm, settings = self.algorithm(), self.settings_for(seat)
+        algorithm, settings = algorithms.resolved(self.cls), self.settings_for(seat)
         has_schedule = any(callable(settings.get(name)) for name in ("learning_rate", "clip_range", "clip_range_vf"))
         if seat.horizon is None and (has_schedule or "exploration_fraction" in inspect.signature(algorithm).parameters):
             raise ValueError(f"{self!r} follows a schedule over the horizon, so its Seat needs one")
         self._seat, self._view = with_fields(seat), View(seat, self.observation)
         self._paid_by = next(name for name in _PAYING if name in (self._seat.reveals or ()))
         self._reward: float | None = None  # the last round's, until the model has learnt from it
-        seed = int(seat.rng.integers(2**32))
-        self._isolation = Isolation(seed)
-        with self._isolation.turn():
-            self._driver = seated(algorithm, settings, seat, self._view.space, seed)
+        seed = int(np.random.default_rng(seat.rng).integers(2**32))
+        self._driver = seated(algorithm, settings, seat, self._view.space, seed)
         self.model = self._driver.model
 
     def strategy(self, context: Any = None) -> Numbers:
         self._view.announce(context)
         observation = self._view.observation()
-        with self._isolation.turn():
-            if self._reward is not None:  # a transition ends with the next context, so learning waits for it
-                self._driver.learn(self._reward, observation, False)
-                self._reward = None
-            self._action, strategy = self._driver.act(observation)
+        if self._reward is not None:  # a transition ends with the next context, so learning waits for it
+            self._driver.learn(self._reward, observation, False)
+            self._reward = None
+        self._action, strategy = self._driver.act(observation)
         return strategy / strategy.sum()
 
     def own_action(self) -> int:
@@ -113,11 +89,10 @@ class SB3(Agent):
         reward = paid[self._action] if self._paid_by == "payoffs" else paid
         reward = checks.real(self._paid_by, reward) / (self._seat.unit if self._paid_by == "earned" else 1.0)
         self._view.record(feedback)
-        if feedback.t != self._seat.horizon:
-            self._reward = reward
-            return
-        with self._isolation.turn():
+        if feedback.t == self._seat.horizon:
             self._driver.learn(reward, self._view.observation(), True)
+        else:
+            self._reward = reward
 
     def finish(self) -> None:
         if "_driver" in vars(self):
@@ -134,7 +109,7 @@ class _Tuned(SB3):
 
     def __init__(self, *, tuned: bool = True, observation: str = "feedback", **settings: Any) -> None:
         self.tuned = checks.flag("tuned", tuned)
-        super().__init__(f"stable_baselines3:{self.library_name}", observation, **settings)
+        super().__init__(self.library_name, observation, **settings)
 
     def settings_for(self, seat: Seat) -> dict[str, Any]:
         if not self.tuned:

@@ -7,9 +7,11 @@ from typing import Any
 import stable_baselines3 as sb3
 from gymnasium import spaces
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.type_aliases import TrainFrequencyUnit
 from stable_baselines3.common.vec_env import DummyVecEnv
 
+from agents.rl.isolation import Isolation
 from agents.rl.lockstep import Lockstep, ProxyEnv
 from agents.rl.stepping import DQNStepper, OnPolicyStepper
 from fair_envs import checks
@@ -42,10 +44,12 @@ def seated(cls: Any, settings: dict[str, Any], seat: Seat, space: spaces.Box, se
     if "buffer_size" in parameters:  # room that the run cannot fill would only make copies large
         size = min(settings.get("buffer_size", parameters["buffer_size"].default), rounds + 1)
         settings = settings | {"buffer_size": size}
-    env = ProxyEnv(space, seat.actions)
-    model = built(cls, DummyVecEnv([lambda: env]), settings, seed)
-    if cls in (sb3.PPO, sb3.A2C) and not _logs(model):
-        return OnPolicyStepper(model, rounds)
-    if cls is sb3.DQN and model.train_freq.unit is TrainFrequencyUnit.STEP and not _logs(model):
-        return DQNStepper(model, rounds)
-    return Lockstep(model, rounds, env)
+    env, isolation = ProxyEnv(space, seat.actions), Isolation(seed)
+    with isolation.turn():
+        model = built(cls, DummyVecEnv([lambda: env]), settings, seed)
+    if not _logs(model):
+        if cls in (sb3.PPO, sb3.A2C) and type(model.policy) is ActorCriticPolicy:
+            return OnPolicyStepper(model, rounds, isolation)
+        if cls is sb3.DQN and model.train_freq.unit is TrainFrequencyUnit.STEP:
+            return DQNStepper(model, rounds, isolation)
+    return Lockstep(model, rounds, isolation, env)

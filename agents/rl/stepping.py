@@ -1,7 +1,7 @@
 """PPO, A2C and DQN, moved one round at a time.
 
-These make the calls that `learn()` makes, in its order, so they reach the same weights. With no thread
-involved, a model can be copied or pickled between any two rounds.
+These do what `learn()` does, in its order and with its random numbers, so they reach the same weights. With no
+thread involved, a model can be copied or pickled between any two rounds.
 """
 
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from agents.rl import probabilities
+from agents.rl.isolation import Isolation, one_thread
 from agents.rl.view import Observation
 from fair_envs.engine.numerics import Numbers
 
@@ -17,8 +18,8 @@ from fair_envs.engine.numerics import Numbers
 class Stepper:
     """Moves a model. `act` and `learn` alternate, and `learn` gets the observation that follows the action."""
 
-    def __init__(self, model: Any, rounds: int) -> None:
-        self.model = model
+    def __init__(self, model: Any, rounds: int, isolation: Isolation) -> None:
+        self.model, self._isolation, self._action = model, isolation, 0
         model._setup_learn(rounds)
         model.policy.set_training_mode(False)
 
@@ -30,40 +31,58 @@ class Stepper:
         total = self.model._total_timesteps
         self.model._update_current_progress_remaining(min(self.model.num_timesteps, total), total)
 
+    def _train(self, **arguments: int) -> None:
+        with self._isolation.turn():
+            self.model.train(**arguments)
+        self.model.policy.set_training_mode(False)
+
 
 class OnPolicyStepper(Stepper):
+    def __init__(self, model: Any, rounds: int, isolation: Isolation) -> None:
+        super().__init__(model, rounds, isolation)
+        # The weights stand still during a rollout, and bandit feedback gives few different observations.
+        self._outputs: dict[bytes, tuple[torch.Tensor, ...]] = {}
+
+    def _evaluated(self, observation: Observation) -> tuple[torch.Tensor, ...]:
+        """The actions' probabilities, their logarithms, and the observation's value."""
+        key, policy = observation.tobytes(), self.model.policy
+        if key not in self._outputs:
+            with one_thread():
+                logarithms = probabilities.log_probabilities(policy, observation)
+                value = policy.predict_values(torch.from_numpy(observation[None]))
+                self._outputs[key] = logarithms.softmax(-1), logarithms, value
+        return self._outputs[key]
+
     def act(self, observation: Observation) -> tuple[int, Numbers]:
-        self.model._last_obs = observation[None]
-        with torch.no_grad():
-            self._sampled = self.model.policy(torch.from_numpy(self.model._last_obs))
-        return int(self._sampled[0]), probabilities.last_sampled(self.model.policy)
+        self.model._last_obs, strategy = observation[None], self._evaluated(observation)[0]
+        self._action = int(torch.multinomial(strategy, 1, True, generator=self._isolation.torch))
+        return self._action, strategy.numpy()[0].astype(np.float64)
 
     def learn(self, reward: float, observation: Observation, is_last: bool) -> None:
-        model, buffer, (action, value, log_probability) = self.model, self.model.rollout_buffer, self._sampled
+        model, buffer = self.model, self.model.rollout_buffer
         rewards, dones = np.array([reward], np.float32), np.array([is_last])
         model.num_timesteps += 1
         if is_last:  # the horizon truncates, so the value of what would follow is added
-            rewards[0] += float(model.gamma * self._value(observation))
-        buffer.add(model._last_obs, action.numpy(), rewards, model._last_episode_starts, value, log_probability)
+            rewards[0] += float(model.gamma * self._evaluated(observation)[2])
+        _, logarithms, value = self._evaluated(model._last_obs[0])
+        action, logarithm = np.array([self._action]), logarithms[:, self._action]
+        buffer.add(model._last_obs, action, rewards, model._last_episode_starts, value, logarithm)
         model._last_episode_starts = dones
         if buffer.full:
-            buffer.compute_returns_and_advantage(self._value(observation), dones)
+            buffer.compute_returns_and_advantage(self._evaluated(observation)[2], dones)
             self._note_progress()
-            model.train()
-            model.policy.set_training_mode(False)
+            self._train()
             model.policy.action_dist.distribution = None  # it holds training's graph, which cannot be copied
+            self._outputs.clear()
             buffer.reset()
-
-    def _value(self, observation: Observation) -> torch.Tensor:
-        with torch.no_grad():
-            return self.model.policy.predict_values(torch.from_numpy(observation[None]))
 
 
 class DQNStepper(Stepper):
     def act(self, observation: Observation) -> tuple[int, Numbers]:
         model = self.model
-        model._last_obs, strategy = observation[None], probabilities.while_learning(model, observation)
-        explores = probabilities.is_warming_up(model) or np.random.rand() < model.exploration_rate  # noqa: NPY002
+        with one_thread():
+            model._last_obs, strategy = observation[None], probabilities.while_learning(model, observation)
+        explores = probabilities.is_warming_up(model) or self._isolation.numpy.rand() < model.exploration_rate
         self._action = int(model.action_space.sample() if explores else strategy.argmax())
         return self._action, strategy
 
@@ -76,5 +95,4 @@ class DQNStepper(Stepper):
         model._on_step()
         steps = model.gradient_steps if model.gradient_steps >= 0 else period
         if model.num_timesteps % period == 0 and model.num_timesteps > model.learning_starts and steps:
-            model.train(batch_size=model.batch_size, gradient_steps=steps)
-            model.policy.set_training_mode(False)
+            self._train(batch_size=model.batch_size, gradient_steps=steps)

@@ -5,8 +5,11 @@ The vector holds the last round's feedback and the next round's context. It leav
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
 
 from fair_envs.engine.memory import per_run, zeros
 from fair_envs.engine.numerics import Numbers, copy, fill, fma, kernel, maximum, minimum, one_hot
@@ -47,6 +50,21 @@ def layout(seat: Seat, kind: str = "feedback") -> dict[str, slice]:
     return {name: slice(end - size, end) for (name, size), end in zip(sizes.items(), ends, strict=True)}
 
 
+def size_of(parts: dict[str, slice]) -> int:
+    return max(span.stop for span in parts.values())
+
+
+def seat_marks(seats: int) -> NDArray[np.float32]:
+    """For each seat, what ends its observation when one policy plays them all."""
+    return 2 * np.eye(seats, dtype=np.float32) - 1
+
+
+def with_seat_marks(space: spaces.Box, seats: int) -> spaces.Box:
+    """The marks start at -1 and the statistics at 0, so a model's space tells which of them it was trained on."""
+    ones: Any = np.ones(seats, space.dtype)
+    return spaces.Box(np.append(space.low, -ones), np.append(space.high, ones), dtype=ones.dtype)
+
+
 class Observer:
     """The steps that keep `vector` up to date from a port, and those that fill a port from it.
 
@@ -59,7 +77,7 @@ class Observer:
     def __init__(self, port: Port, kind: str = "feedback") -> None:
         self._port, seat = port, port.seat
         self.layout = layout(seat, kind)
-        self.size = max(span.stop for span in self.layout.values())
+        self.size = size_of(self.layout)
         initial, self.low, self.high = np.zeros(self.size), np.zeros(self.size), np.ones(self.size)
         initial[self.layout["first"]] = initial[self.layout.get("uncertainty", slice(0))] = 1
         self.vector = per_run(initial)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fair_envs import checks
 from fair_envs.engine.admission import CannotPlayError, admit
 from fair_envs.engine.memory import Memory, common
-from fair_envs.engine.observation import Observer, layout
+from fair_envs.engine.observation import Observer, layout, size_of
 from fair_envs.engine.port import Port, tick
 from fair_envs.engine.routine import Call, Routine, Rows, slots_in, transpose
 from fair_envs.engine.seat import Seat
@@ -81,7 +81,7 @@ class Policy:
             raise CannotPlayError(f"{agent!r} is informed, and observations hold no secrets; pass it as `opponent=`")
         admit(agent, interface.game, interface.seat)
         self._agent, self._seed = copy.deepcopy(agent), checks.seed(seed)
-        self._size = max(span.stop for span in interface.layout().values())
+        self._size = size_of(interface.layout())
         self._episodes = np.zeros(0, np.uint64)  # how many each copy has begun, so that none repeats its numbers
         self._own: Learners | None = None
 

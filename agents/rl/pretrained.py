@@ -1,0 +1,85 @@
+"""A trained Stable-Baselines3 model in a seat, with its weights frozen.
+
+A model trained on many random games can carry a learning algorithm in its weights: it adapts through the
+running statistics that it observes, or through its recurrent memory. Nothing is proved about it.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from agents.rl.view import View, with_fields
+from fair_envs.engine.agent import Agent
+from fair_envs.engine.numerics import Numbers
+from fair_envs.engine.observation import KINDS, layout, seat_marks, size_of
+from fair_envs.engine.seat import Feedback, Seat
+from fair_envs.envs.sb3 import require_sb3
+
+
+class _Reading(NamedTuple):
+    kind: str
+    marks: int  # how many entries at the end tell a self-play policy its seat
+
+
+class Pretrained(Agent):
+    """Plays a trained model on the observation that it was trained on, which it recognises by its space.
+
+    Args:
+        model: A model from one of our environments, or the file that it was saved to. Later training does not
+            change the agent. Loading a file can run code in it, so load only files that you trust.
+    """
+
+    needs = ("action",)
+
+    def __init__(self, model: Any) -> None:
+        require_sb3("agents.Pretrained")
+        from agents.rl.frozen import Frozen
+
+        self.model = model if isinstance(model, Frozen) else Frozen(model)
+
+    def _reading(self, seat: Seat) -> _Reading | None:
+        space = self.model.observation_space
+        if not isinstance(space, spaces.Box):
+            return None
+        for kind in KINDS:
+            size, marks = size_of(layout(with_fields(seat), kind)), len(seat.shape)
+            if space.shape == (size + marks,) and (space.low[size:] == -1).all():
+                return _Reading(kind, marks)
+            if space.shape == (size,):
+                return _Reading(kind, 0)
+        return None
+
+    def refusal(self, seat: Seat) -> str | None:
+        actions, note = self.model.action_space, self.model.note
+        if note and seat.family not in (None, note["family"]):
+            return f"it was trained on {note['family']} games"
+        if actions != spaces.Discrete(seat.actions) and not (
+            isinstance(actions, spaces.Box) and actions.shape == (seat.actions,)
+        ):
+            return f"it was trained to choose from {actions}, and the seat has {seat.actions} actions"
+        if self._reading(seat) is None:
+            sizes = " or ".join(str(size_of(layout(with_fields(seat), kind))) for kind in KINDS)
+            return (
+                f"it was trained on observations of shape {self.model.observation_space.shape}; here they have {sizes}"
+            )
+        return None
+
+    def start(self, seat: Seat) -> None:
+        from agents.rl.isolation import Isolation
+
+        reading = self._reading(seat)
+        if (reason := self.refusal(seat)) or reading is None:
+            raise ValueError(f"{self!r} cannot take this seat: {reason}")
+        self._view, self._memory = View(seat, reading.kind), None
+        self._marks = seat_marks(len(seat.shape))[seat.index, : reading.marks]
+        self._isolation = Isolation(int(np.random.default_rng(seat.rng).integers(2**32)))
+
+    def strategy(self, context: Any = None) -> Numbers:
+        self._view.announce(context)
+        observation = np.concatenate([self._view.observation(), self._marks])
+        strategy, self._memory = self.model.strategy(observation, self._memory, self._isolation)
+        return strategy
+
+    def update(self, feedback: Feedback) -> None:
+        self._view.record(feedback)

@@ -1,0 +1,42 @@
+"""Vector environments for Stable-Baselines3, which does not accept Gymnasium's. It is imported on first use."""
+
+import importlib
+import importlib.util
+from typing import TYPE_CHECKING, Any
+
+from fair_envs import checks
+from fair_envs.envs.family import Family
+from fair_envs.envs.registration import ENVIRONMENTS
+
+if TYPE_CHECKING:
+    from fair_envs.envs.sb3.vec_env import GameVecEnv
+
+
+def require_sb3(user: str) -> None:
+    """Raise unless Stable-Baselines3 is installed. Nothing is imported, since that takes seconds."""
+    if importlib.util.find_spec("stable_baselines3") is None:
+        raise ImportError(f'{user} needs Stable-Baselines3. From a clone of fair-envs, run: pip install ".[rl]"')
+
+
+def family_of(env_id: str) -> Family:
+    name, _ = ENVIRONMENTS[checks.one_of("environment", env_id, ENVIRONMENTS)]
+    return importlib.import_module(f"fair_envs.{name}_v0").Env.family
+
+
+def make_vec_env(env_id: str, copies: int = 1, *, seat: int = 0, **arguments: Any) -> "GameVecEnv":
+    """`copies` of `gym.make(env_id, seat=seat, **arguments)` in one compiled step, as a DummyVecEnv would play them."""
+    require_sb3("make_vec_env")
+    from fair_envs.envs.sb3.vec_env import GameVecEnv
+
+    return GameVecEnv(family_of(env_id), [seat], copies, arguments)
+
+
+def make_self_play_env(env_id: str, copies: int = 1, **arguments: Any) -> "GameVecEnv":
+    """Every seat of `copies` matches, for one shared policy. Entry i is seat i % seats of match i // seats.
+
+    Each observation ends with +1 for its own seat and -1 for the others, since seats may need different strategies.
+    """
+    require_sb3("make_self_play_env")
+    from fair_envs.envs.sb3.vec_env import GameVecEnv
+
+    return GameVecEnv(family_of(env_id), None, copies, arguments)
