@@ -23,7 +23,8 @@ from fair_envs.engine.seat import Feedback, Seat
 from fair_envs.envs.sb3 import require_sb3
 
 TUNED_FORMAT = 1
-_PAYING = ("reward", "payoffs", "earned")
+#: What pays the model, by preference. Under full information `reward` adds the noise of the others' draws.
+_PAYING = ("payoffs", "reward", "earned")
 
 
 class SB3(Agent):

@@ -56,6 +56,14 @@ TASKS: dict[str, list[Callable[[int], tuple[Any, list[Any]]]]] = {
         lambda seed: (load_game("random_matrix", seed=seed), ["informed_hedge"]),
         lambda seed: (load_game("random_matrix", rows=4, columns=4, seed=seed), ["informed_hedge"]),
     ],
+    "partial_monitoring": [
+        lambda seed: (load_game("dynamic_pricing", prices=4), ["random_fixed"]),
+        lambda seed: (load_game("bandit", arms=3), ["random_fixed"]),
+    ],
+    "full_information": [
+        lambda seed: (load_game("random_zero_sum", actions=4, seed=seed), ["optimistic_hedge"]),
+        lambda seed: (load_game("random_general_sum", players=3, seed=seed), ["optimistic_hedge"] * 2),
+    ],
     "groupwise": [
         lambda seed: (load_game("random_groups", experts=4, groups=4, active=2, seed=seed), []),
         lambda seed: (load_game("random_groups", seed=seed), []),

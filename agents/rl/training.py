@@ -11,7 +11,7 @@ from fair_envs import checks
 from fair_envs.envs.sb3 import make_vec_env, require_sb3
 
 #: The environment's arguments, unless the caller gives others.
-ENVIRONMENT = {"game": "random", "observation": "statistics", "actions": "discrete", "horizon": 200}
+ENVIRONMENT: dict[str, Any] = {"game": "random", "observation": "statistics", "actions": "discrete", "horizon": 200}
 #: Settings for 64 copies, for whichever of them an algorithm takes. They are ours, and were not searched for.
 SETTINGS = {"learning_rate": 1e-3, "gamma": 0.8, "gae_lambda": 0.8, "batch_size": 512, "n_epochs": 4, "ent_coef": 0.01}
 _ROLLOUT = 32

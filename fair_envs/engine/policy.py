@@ -1,6 +1,7 @@
 """Any agent behind Stable-Baselines3's `predict`: a recurrent policy whose memory is the learner."""
 
 import copy
+import dataclasses
 import itertools
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from fair_envs.engine.admission import CannotPlayError, admit
 from fair_envs.engine.memory import Memory, common
 from fair_envs.engine.observation import Observer, layout, size_of
 from fair_envs.engine.port import Port, tick
-from fair_envs.engine.routine import Call, Routine, Rows, slots_in, transpose
+from fair_envs.engine.routine import Call, Routine, Rows, Step, slots_in, transpose
 from fair_envs.engine.seat import Seat
 
 
@@ -40,17 +41,30 @@ def _interface(env: Any, player: str | int | None) -> Interface:
     raise TypeError(f"{env} is not a fair-envs environment, so its observations cannot be read")
 
 
+def _port(interface: Interface) -> tuple[Port, list[Step]]:
+    """A port that observations can fill, and the steps that work out `earned`, which they lack.
+
+    A game whose seats reveal that field gives the steps as `rebuild_earned(port)`. Without them it is hidden.
+    """
+    port, shown = Port(interface.seat, common(1)), interface.seat.reveals or frozenset()
+    rebuild = getattr(interface.game, "rebuild_earned", None)
+    steps = rebuild(port) if rebuild and "earned" in shown else None
+    if steps is None:
+        port.seat = dataclasses.replace(port.seat, reveals=shown - {"earned"})
+    return port, steps or []
+
+
 class Learners:
     """The state of a policy: one learner for each copy of the environment."""
 
     def __init__(self, agent: Any, interface: Interface, copies: int) -> None:
-        self.copies, port = copies, Port(interface.seat, common(1))
+        self.copies, (port, earning) = copies, _port(interface)
         observer, self._wiring = Observer(port, interface.observation), agent.wire(port, [])
         self.observations = Rows(np.zeros((copies, observer.size)))
         chosen = port.strategy if interface.mixed else port.submitted
         self.actions = Rows(np.zeros((copies, len(chosen)), interface.dtype if interface.mixed else np.int64))
         reading = [Call(transpose, self.observations, observer.vector.raw)]
-        learning = [*observer.read_feedback(), *self._wiring.update]
+        learning = [*observer.read_feedback(), *earning, *self._wiring.update]
         acting = [Call(tick, port.clock), *observer.read_context(), *self._wiring.strategy]
         acting += [] if self._wiring.submits else [port.commit(draws=not interface.mixed)]
         acting += [Call(transpose, chosen.raw, self.actions)]
@@ -79,7 +93,10 @@ class Policy:
         self._interface = interface = _interface(env, player)
         if agent.informed:
             raise CannotPlayError(f"{agent!r} is informed, and observations hold no secrets; pass it as `opponent=`")
-        admit(agent, interface.game, interface.seat)
+        admit(agent, interface.game, _port(interface)[0].seat)
+        if agent.draws_own_action and interface.mixed and "payoffs" not in interface.layout():
+            reason = "it learns from the action that it draws, and this environment would draw another"
+            raise CannotPlayError(f"{agent!r} needs actions='discrete': {reason}", reason)
         self._agent, self._seed = copy.deepcopy(agent), checks.seed(seed)
         self._size = size_of(interface.layout())
         self._episodes = np.zeros(0, np.uint64)  # how many each copy has begun, so that none repeats its numbers

@@ -48,14 +48,15 @@ class GameVecEnv(VecEnv):
         self.episodes = episodes = Episodes(family, seats, copies, **arguments)
         self._seats = list(episodes.seats.values())
         first, count = self._seats[0], len(self._seats)
-        space, self._marks = first.observation_space, np.zeros((1, 0))
+        space = first.observation_space
+        self._marks = seat_marks(count) if seats is None else np.zeros((1, 0), np.float32)
         if seats is None:
             if count < 2 or any((seat.layout, seat.count) != (first.layout, first.count) for seat in self._seats):
                 raise ValueError(
                     "one policy can share only two or more seats with the same actions and feedback, which "
                     f"{first.interface.game} lacks; seat a model in each with play(game, agents.PPO())"
                 )
-            space, self._marks = with_seat_marks(space, count), seat_marks(count)
+            space = with_seat_marks(space, count)
         self._entries = [_Entry(episodes, copy, seat) for copy in range(episodes.copies) for seat in episodes.seats]
         self._returns, self._began = np.zeros(len(self._entries)), time.time()
         super().__init__(len(self._entries), space, first.action_space)
