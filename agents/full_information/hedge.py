@@ -23,7 +23,7 @@ from fair_envs import checks
 from fair_envs.engine.agent import Agent, Bound, CompiledAgent
 from fair_envs.engine.game import Game
 from fair_envs.engine.memory import zeros
-from fair_envs.engine.numerics import Numbers, dot, softmax
+from fair_envs.engine.numerics import Numbers, add_advantages, softmax
 from fair_envs.engine.port import Turn
 from fair_envs.engine.seat import Seat
 
@@ -50,9 +50,7 @@ class HedgeState(NamedTuple):
         softmax(out)
 
     def update(self, turn: Turn) -> None:
-        gained = dot(turn.strategy, turn.payoffs)
-        for a in range(len(self.regrets)):
-            self.regrets[a] += turn.payoffs[a] - gained
+        add_advantages(turn.strategy, turn.payoffs, self.regrets)
 
 
 class Hedge(CompiledAgent):

@@ -24,6 +24,7 @@ from fair_envs.engine.native.compiler import ask, compiled, kernel, teach
 __all__ = [
     "GAUSSIAN_REACH",
     "Numbers",
+    "add_advantages",
     "add_at",
     "any_run",
     "ask",
@@ -33,6 +34,7 @@ __all__ = [
     "every_run",
     "exp",
     "fill",
+    "first_best",
     "floor",
     "fma",
     "gaussian",
@@ -154,6 +156,24 @@ def dot(x: Numbers, y: Numbers) -> float:
     for a in range(1, len(x)):
         value = fma(x[a], y[a], value)
     return value
+
+
+@kernel
+def first_best(scores: Numbers, out: Numbers) -> None:
+    """The pure strategy on the largest score, the lowest index on ties."""
+    best, unclaimed = largest(scores), 1.0
+    for a in range(len(out)):
+        out[a] = where(scores[a] == best, unclaimed, 0.0)
+        unclaimed -= out[a]
+
+
+@kernel
+def add_advantages(strategy: Numbers, payoffs: Numbers, regrets: Numbers) -> float:
+    """Add what each action gains over `strategy` to `regrets`, and give the strategy's own payoff."""
+    gained = dot(strategy, payoffs)
+    for a in range(len(regrets)):
+        regrets[a] += payoffs[a] - gained
+    return gained
 
 
 @kernel

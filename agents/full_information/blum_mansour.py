@@ -1,0 +1,84 @@
+"""Blum and Mansour's reduction from swap regret to external regret.
+
+Source: "From External to Internal Regret" (JMLR 2007), from memory. There is one learner for each action, and
+row a of the matrix P_t is learner a's strategy.
+
+    x_t = x_t P_t,   and learner a then sees the payoffs x_t[a] v_t
+
+Guarantee: swap regret is at most the sum of the learners' external regrets. Over anytime Hedge, with payoffs in
+[-1, 1], that is (K + 2) sqrt(T ln K / 2) against anyone.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from agents.full_information.guarantees import regret_bound
+from agents.full_information.hedge import Hedge
+from fair_envs.engine.agent import Agent, Bound, CompiledAgent
+from fair_envs.engine.game import Game
+from fair_envs.engine.match import as_agent
+from fair_envs.engine.memory import stream, zeros
+from fair_envs.engine.numerics import Numbers, copy
+from fair_envs.engine.observation import outer
+from fair_envs.engine.port import Port, Wiring
+from fair_envs.engine.routine import Call
+from fair_envs.engine.seat import Seat
+from fair_envs.engine.stationary import stationary
+
+MAX_ACTIONS = 2_000  # a round costs the cube of this
+
+
+class BlumMansour(CompiledAgent):
+    """Low swap regret, and so correlated equilibrium, from copies of a learner with low external regret.
+
+    Args:
+        base: A compiled full-information learner, or its name. By default anytime Hedge.
+    """
+
+    needs = ("payoffs",)
+    guarantee = "swap regret <= (K + 2) sqrt(T ln K / 2) against anyone, over anytime Hedge"
+
+    def __init__(self, base: Any = None) -> None:
+        self.base: Any = None if base is None else as_agent(base)
+        if self.learner_for_rows.is_plain() or tuple(self.learner_for_rows.needs) != ("payoffs",):
+            raise ValueError(f"base must be a compiled learner that needs only 'payoffs', such as Hedge, not {base!r}")
+
+    @property
+    def learner_for_rows(self) -> Any:
+        return self.base or Hedge()
+
+    def refusal(self, seat: Seat) -> str | None:
+        if seat.actions > MAX_ACTIONS:
+            return f"it keeps a learner for each of {seat.actions:,} actions, and the limit is {MAX_ACTIONS:,}"
+        return self.learner_for_rows.refusal(seat)
+
+    def kernels(self, port: Port) -> Wiring:
+        count, base = port.seat.actions, self.learner_for_rows
+        rows, shares, scratch = zeros(count, count), zeros(count, count), zeros(count, count)
+        wirings, streams = [], []
+        for action in range(count):
+            inner = Port(port.seat, port.clock)
+            inner.strategy, inner.payoffs = rows[action], shares[action]
+            inner.random = stream(f"seat {port.seat.index} row {action}")
+            wirings.append(base.kernels(inner))
+            streams.append(inner.random)
+        mixing = [
+            Call(copy, rows.reshape(count**2), scratch.reshape(count**2)),
+            Call(stationary, scratch, port.strategy),
+        ]
+        sharing = Call(outer, port.strategy, port.payoffs, shares.reshape(count**2))
+        return Wiring(
+            strategy=[*(step for wiring in wirings for step in wiring.strategy), *mixing],
+            update=[sharing, *(step for wiring in wirings for step in wiring.update)],
+            state=(tuple(wiring.state for wiring in wirings), rows, tuple(streams)),
+            vectorised=wirings[0].vectorised,
+        )
+
+    def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
+        base = self.learner_for_rows
+        if type(base) is not Hedge or not base.decays:
+            return None
+        return regret_bound(game, (seat.actions + 2) * np.sqrt(rounds * math.log(seat.actions) / 2), "swap_regret")
