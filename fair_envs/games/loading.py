@@ -1,5 +1,6 @@
 """From a name, a file or a game, to a game."""
 
+import inspect
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,18 +16,38 @@ def game_type(family: str) -> Any:
 
 
 def load_game(name_or_path: str | PathLike[str] | Game, family: str | None = None, **options: Any) -> Any:
-    """A named game, such as `load_game("biased_rps", alpha=0.1)`, or the game in a file.
+    """A named game, such as `load_game("biased_rps", alpha=0.1)`, or the game in a .json, .nfg or .csv file.
 
     With a `family` the game must be of it, or convert to it, as a two-player constant-sum game does to
-    "fair_zero_sum". Options are a named game's parameters, or arguments of the family's constructor.
+    "fair_zero_sum". Options are a named game's parameters, arguments of the family's constructor, or say how to
+    read a file: `encoding`, and for CSV `labels`, `group_columns`, `loss_columns`, `delimiter` and `decimal`.
     """
+    kind = game_type(family) if family else None
     if isinstance(name_or_path, Game):
         game = name_or_path
     elif not isinstance(name_or_path, str | PathLike):
         raise TypeError(f"a game is a game object, a name or a path, not {name_or_path!r}")
     elif isinstance(name_or_path, str) and (name_or_path in MAKERS or not Path(name_or_path).suffix):
-        return make_game(name_or_path, options, game_type(family) if family else None)
+        return make_game(name_or_path, options, kind)
     else:
-        stored, arguments = formats.read(name_or_path)
-        game = game_type(stored)(**arguments)
-    return (game_type(family).converted(game) if family else game).replace(**options)
+        try:
+            game, options = _from_file(name_or_path, family, options)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise ValueError(f"{name_or_path}: {error}") from error
+    return (kind.converted(game) if kind else game).replace(**options)
+
+
+def _from_file(path: str | PathLike[str], family: str | None, options: dict[str, Any]) -> tuple[Game, dict[str, Any]]:
+    """The game in a file, and the options that reading it did not use."""
+    reading = {key: options[key] for key in formats.reading_options(path) if key in options}
+    stored, arguments = formats.read(path, family, **reading)
+    kind = game_type(stored)
+    parameters = inspect.signature(kind).parameters
+    for key in arguments:
+        checks.one_of(f"key of a {stored} game:", key, parameters)
+    for key, parameter in parameters.items():
+        if parameter.default is parameter.empty and key not in arguments:
+            raise ValueError(f"a {stored} game needs the key {key!r}")
+    if not isinstance(arguments["name"], str | None):
+        raise ValueError(f"name must be text, not {arguments['name']!r}")
+    return kind(**arguments), {key: value for key, value in options.items() if key not in reading}

@@ -1,0 +1,40 @@
+"""Games as delimited text: a payoff matrix, or a groupwise table."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from fair_envs.formats import group_table, payoff_matrix
+from fair_envs.formats.sheet import Sheet, joined
+from fair_envs.formats.text import Stored
+
+
+def parse(
+    text: str,
+    family: str | None,
+    *,
+    labels: str | None = None,
+    group_columns: Sequence[str] | None = None,
+    loss_columns: Sequence[str] | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+) -> Stored:
+    if family == "partial_monitoring":
+        raise ValueError("a partial-monitoring game has two matrices, which a CSV file cannot hold; write it as JSON")
+    sheet = Sheet(text, delimiter, decimal)
+    chosen = group_columns is not None or loss_columns is not None
+    if chosen and labels is not None:
+        raise ValueError("labels is for a payoff matrix, and group_columns and loss_columns are for a groupwise table")
+    if family == "groupwise" or chosen or (labels is None and group_table.is_one(sheet, family)):
+        return "groupwise", group_table.parse(sheet, group_columns, loss_columns)
+    return "fair_zero_sum", payoff_matrix.parse(sheet, labels)
+
+
+def render(family: str, arguments: dict[str, Any], delimiter: str = ",") -> str:
+    tables = {"fair_zero_sum": payoff_matrix.rows_of, "groupwise": group_table.rows_of}
+    if family not in tables:
+        raise ValueError(f"a table cannot hold a {family} game; save it as .json")
+    return joined(tables[family](arguments), delimiter)
+
+
+render_with_tabs = functools.partial(render, delimiter="\t")
