@@ -14,6 +14,8 @@ from .engine.learner import load_learner as load_learner
 from .engine.seat import Feedback as Feedback
 from .engine.seat import Seat as Seat
 from .envs.record import RecordRegret as RecordRegret
+from .envs.sb3 import make_self_play_env as make_self_play_env
+from .envs.sb3 import make_vec_env as make_vec_env
 from .experiments import compare as compare
 from .games.fair_zero_sum import FairZeroSumGame as FairZeroSumGame
 from .games.full_information import FullInformationGame as FullInformationGame

@@ -46,9 +46,11 @@ class Seat:
         groups: How many groups a round's context has.
         loss: Under partial monitoring, the loss of each action and outcome.
         symbols: Under partial monitoring, the number of the symbol that each action and outcome shows.
+        given_loss: Under partial monitoring, the loss in the user's units, with fractions as strings such as "1/3".
+        tolerance: Under partial monitoring, the margin below which the game's geometry counts losses as equal.
         payoff_range: The range that mean rewards and payoffs lie in.
         noise_reach: How far noise can carry a reward beyond that range.
-        unit: In a fair zero-sum game, how many of the user's units one unit of reward is.
+        unit: Under bandit feedback or partial monitoring, how many of the user's units one unit of reward is.
         reveals: The fields that the game offers this seat. None, outside a game, means whatever the agent needs.
         family: The kind of game, such as "fair_zero_sum".
         action_names: A name for each action.
@@ -64,6 +66,8 @@ class Seat:
     groups: int = 0
     loss: Any = None
     symbols: Any = None
+    given_loss: Any = field(default=None, repr=False)
+    tolerance: float | None = None
     payoff_range: tuple[float, float] = (0.0, 1.0)
     noise_reach: float = 0.0
     unit: float = 1.0
@@ -119,7 +123,9 @@ class Feedback:
     def __getattr__(self, name: str) -> Any:
         if name not in FIELDS and name not in SECRETS:
             raise AttributeError(f"feedback has no field {name!r}; it has {', '.join(vars(self))}")
-        raise HiddenFeedbackError(f"this game hides {name!r} from this seat; it reveals {', '.join(vars(self))}")
+        raise HiddenFeedbackError(
+            f"this game hides {name!r} from this seat; it reveals {', '.join(vars(self))}", name=name
+        )
 
     def __repr__(self) -> str:
         return f"Feedback({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"

@@ -59,7 +59,9 @@ class Episodes:
     ) -> None:
         self.family, self.copies = family, checks.whole("the number of copies", copies, most=MAX_COPIES)
         self.render_mode = checks.one_of("render_mode", render_mode, [*RENDER_MODES, None])
-        game, default_opponent, redraws = family.choose(game, options)
+        game, default_opponent, redraws, conflict = family.choose(game, options)
+        if conflict and (opponent is not None or seats != [0]):
+            raise ValueError(conflict)
         horizon = game.max_rounds or family.horizon if horizon is None else horizon
         self.horizon = checks.whole("horizon", horizon, most=checks.MAX_ROUNDS)
         mixed = checks.one_of("kind of actions:", actions or family.actions, ("discrete", "mixed")) == "mixed"

@@ -15,6 +15,8 @@ class Choice(NamedTuple):
     game: Game
     opponent: Any
     redraws: bool = False
+    #: If the choice rests on its own opponent facing seat 0, the error to give for any other seating.
+    conflict: str = ""
 
 
 class Family:
