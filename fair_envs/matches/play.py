@@ -6,7 +6,7 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
@@ -158,8 +158,11 @@ def _in_threads(play_batch: Callable[..., Outcome], plans: list[_Plan], workers:
     pool = ThreadPoolExecutor(workers)
     try:
         futures = [pool.submit(play_batch, plan, report) for plan in plans]
-        for future in as_completed(futures):
-            future.result()
+        pending = set(futures)
+        while pending:  # without a timeout, some platforms would not notice Ctrl-C
+            done, pending = wait(pending, timeout=0.1, return_when=FIRST_EXCEPTION)
+            for future in done:
+                future.result()
         return [future.result() for future in futures]
     finally:
         stop.set()
