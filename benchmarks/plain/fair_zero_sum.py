@@ -1,0 +1,158 @@
+"""Fair zero-sum games in plain NumPy, for payoffs in [0, 1] with Bernoulli noise."""
+
+import math
+
+import numpy as np
+from scipy.optimize import linprog
+
+from fair_envs import Agent, Feedback, load_game
+
+
+def softmax(scores):
+    weights = np.exp(scores - scores.max())
+    return weights / weights.sum()
+
+
+def maximin(matrix):
+    """The row player's optimal strategy, and the value."""
+    weights = linprog(np.ones(len(matrix)), A_ub=-(matrix.T + 1), b_ub=-np.ones(matrix.shape[1])).x.clip(0)
+    return weights / weights.sum(), 1 / weights.sum() - 1
+
+
+class Exp3IX(Agent):
+    needs = ("action", "probability", "reward")
+
+    def start(self, seat):
+        self.losses, self.t = np.zeros(seat.actions), 0
+
+    def strategy(self, context):
+        self.t += 1
+        self.eta = math.sqrt(math.log(len(self.losses)) / (len(self.losses) * self.t))
+        return softmax(-self.eta * self.losses)
+
+    def update(self, feedback):
+        self.losses[feedback.action] += (1 - feedback.reward) / (feedback.probability + self.eta / 2)
+
+
+class TsallisINF(Agent):
+    needs = ("action", "probability", "reward")
+
+    def start(self, seat):
+        self.losses, self.t, self.z = np.zeros(seat.actions), 0, 0.0
+
+    def strategy(self, context):
+        self.t += 1
+        eta = 2 / math.sqrt(self.t)
+        while True:
+            self.z = min(self.z, self.losses.min() - 2 / eta)
+            x = 4 / (eta * (self.losses - self.z)) ** 2
+            excess = x.sum() - 1
+            if abs(excess) < 1e-10:
+                return x / x.sum()
+            self.z -= excess / (eta * (x**1.5).sum())
+
+    def update(self, feedback):
+        self.losses[feedback.action] += (1 - feedback.reward) / feedback.probability
+
+
+class MatrixLearner(Agent):
+    needs = ("action", "reward", "opponent_actions")
+
+    def start(self, seat):
+        self.seat, self.t, self.x = seat, 0, None
+        self.counts, self.sums = np.zeros((2, seat.actions, seat.others[0]))
+
+    def solve(self, estimate):
+        alpha = self.seat.alpha
+        self.fair = (1 - alpha) * estimate + alpha * estimate.mean(axis=self.seat.index, keepdims=True)
+        self.x, self.value = maximin(self.fair)
+
+    def update(self, feedback):
+        cell = feedback.action, feedback.opponent_actions[0]
+        self.counts[cell] += 1
+        self.sums[cell] += feedback.reward
+        if self.is_news(cell):
+            self.x = None
+
+
+class FairUCB(MatrixLearner):
+    def strategy(self, context):
+        self.t += 1
+        if self.x is None or self.t >= 2 * self.solved_at:
+            width, counts = math.sqrt(math.log(2 * self.counts.size * self.t**2) / 2), np.maximum(self.counts, 1)
+            self.solve(np.where(self.counts > 0, np.minimum(1, self.sums / counts + width / np.sqrt(counts)), 1))
+            self.solved_at, self.solved_counts = self.t, self.counts.copy()
+        return self.x
+
+    def is_news(self, cell):
+        return self.counts[cell] >= (1.02 if self.counts.size <= 25 else 1.1) * self.solved_counts[cell]
+
+
+class FairETC(MatrixLearner):
+    def start(self, seat):
+        super().start(seat)
+        cells = self.counts.size
+        self.k = math.ceil((seat.horizon / cells) ** (2 / 3) * (math.log(2 * cells * seat.horizon) / 2) ** (1 / 3))
+
+    def strategy(self, context):
+        self.t += 1
+        if self.t <= self.counts.size * self.k:
+            actions = np.arange(self.seat.actions)
+            return 1.0 * (actions == self.t % len(actions)) if self.seat.index else np.ones(len(actions)) / len(actions)
+        if self.x is None:
+            self.solve(np.where(self.counts >= math.ceil(self.k / 2), self.sums / np.maximum(self.counts, 1), 1))
+        return self.x
+
+    def is_news(self, cell):
+        return self.counts[cell] == math.ceil(self.k / 2)
+
+
+class InformedHedge(Agent):
+    """As the column player."""
+
+    informed, needs = True, ("submitted_actions",)
+
+    def start(self, seat):
+        self.fair, self.conceded, self.t = seat.game.fair_matrix, np.zeros(seat.actions), 0
+
+    def strategy(self, context):
+        self.t += 1
+        return softmax(-2 * math.sqrt(math.log(len(self.conceded)) / self.t) * self.conceded)
+
+    def update(self, feedback):
+        self.conceded += self.fair[feedback.submitted_actions[0]]
+
+
+AGENTS = {
+    "exp3_ix": Exp3IX,
+    "tsallis_inf": TsallisINF,
+    "fair_ucb": FairUCB,
+    "fair_etc": FairETC,
+    "informed_hedge": InformedHedge,
+}
+
+
+def loop(game, players, rounds, rng):
+    (m, _), alpha, fair, value = game.shape, game.alpha, game.fair_matrix, game.solve().value
+    for index, player in enumerate(players):
+        seat = game.seat(index, rounds)
+        seat.rng, seat.game = rng, game
+        player.start(seat)
+    regret = 0.0
+    for t in range(1, rounds + 1):
+        x, q = (player.strategy(None) for player in players)
+        u = rng.random(4)
+        a, j = int(x[:-1].cumsum().searchsorted(u[0])), int(q[:-1].cumsum().searchsorted(u[1]))
+        i = int(u[2] / alpha * m) if u[2] < alpha else a
+        reward = float(u[3] < game.payoffs[i, j])
+        regret += value - x @ fair @ q
+        probability = alpha / m + (1 - alpha) * x[i]
+        players[0].update(Feedback(t=t, action=i, probability=probability, reward=reward, opponent_actions=(j,)))
+        players[1].update(
+            Feedback(t=t, action=j, probability=q[j], reward=1 - reward, opponent_actions=(i,), submitted_actions=(a,))
+        )
+    return np.array([regret, -regret])
+
+
+def sized(actions):
+    return load_game("random_matrix", rows=actions, columns=actions, seed=actions), ["informed_hedge"]
