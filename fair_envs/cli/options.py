@@ -18,6 +18,10 @@ def setting(text: str) -> tuple[str, Any]:
 
 def add_game(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("game", metavar="GAME", help="a name from `fair-envs list`, or a file")
+    add_game_options(parser)
+
+
+def add_game_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("options", metavar="NAME=VALUE", nargs="*", type=setting, help="the game's options")
 
 

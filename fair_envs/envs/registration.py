@@ -1,5 +1,8 @@
 """The environments' ids. Each family's module is imported only when one of its environments is made."""
 
+import importlib
+from typing import Any
+
 import gymnasium
 import pettingzoo
 
@@ -10,6 +13,16 @@ ENVIRONMENTS = {
     "FullInformation-v0": ("full_information", True),
     "GroupwiseExperts-v0": ("groupwise", False),
 }
+
+
+def family_module(family: str) -> Any:
+    """The module that holds a family's environments."""
+    return importlib.import_module(f"fair_envs.{family}_v0")
+
+
+def default_games() -> list[Any]:
+    """Each environment's default game."""
+    return [family_module(family).Env.family.choose(None, {}).game for family, _ in ENVIRONMENTS.values()]
 
 
 def register_all() -> None:
