@@ -27,7 +27,11 @@ def parse(
         raise ValueError("labels is for a payoff matrix, and group_columns and loss_columns are for a groupwise table")
     if family == "groupwise" or chosen or (labels is None and group_table.is_one(sheet, family)):
         return "groupwise", group_table.parse(sheet, group_columns, loss_columns)
-    return "fair_zero_sum", payoff_matrix.parse(sheet, labels)
+    arguments = payoff_matrix.parse(sheet, labels)
+    if family != "full_information":
+        return "fair_zero_sum", arguments
+    names = {key: arguments[key] for key in arguments.keys() & {"players", "action_names", "name"}}
+    return family, names | {"payoffs": [arguments["payoffs"], 0.0 - arguments["payoffs"]]}
 
 
 def render(family: str, arguments: dict[str, Any], delimiter: str = ",") -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fair_envs import checks
 from fair_envs.formats import note
-from fair_envs.formats.sheet import Block, Row, Sheet, cell_error, is_number, label, value_of
+from fair_envs.formats.sheet import Block, Row, Sheet, cell_error, guarded, is_number, label, value_of
 from fair_envs.formats.text import shown
 
 _ROLE = r"(?:# )?(loss|expert|group)"  # NumPy starts its headings with "# "
@@ -63,7 +63,7 @@ def rows_of(arguments: dict[str, Any]) -> Iterator[list[str | float]]:
         raise ValueError("a table holds rounds, not the generator that makes them")
     settings = note.render("groupwise", arguments, "losses", "groups", "expert_names", "group_names")
     experts, groups = arguments["expert_names"], arguments["group_names"]
-    yield [settings, *(f"loss:{name}" for name in experts), *(f"group:{name}" for name in groups)]
+    yield [settings, *(f"loss:{guarded(name)}" for name in experts), *(f"group:{guarded(name)}" for name in groups)]
     for count, (losses, members) in enumerate(
         zip(arguments["losses"], arguments["groups"].astype(int), strict=True), 1
     ):

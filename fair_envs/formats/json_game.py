@@ -1,6 +1,7 @@
 """A game of any family as JSON: a format version, the family, and the constructor's arguments by name."""
 
 import json
+import unicodedata
 from collections import Counter
 from fractions import Fraction
 from typing import Any
@@ -14,6 +15,8 @@ VERSION = 1
 
 def parse(text: str, family: str | None) -> Stored:
     arguments = decode(text)
+    if arguments.pop("version", None) is None and isinstance(arguments.get("feedback"), list):
+        _refuse_near_twins(arguments["feedback"])
     stored = arguments.pop("family", None) or _family_of(arguments) or family
     if stored is None:
         raise ValueError('it names no "family", and has none of the keys "payoffs", "loss" and "losses"')
@@ -42,7 +45,7 @@ def decode(text: str) -> dict[str, Any]:
         return {"payoffs": entries}
     if not isinstance(entries, dict):
         raise ValueError(f"a game is a JSON object or a list of payoffs, not {shown(text.strip())}")
-    if (version := entries.pop("version", VERSION)) != VERSION:
+    if (version := entries.get("version", VERSION)) != VERSION:
         raise ValueError(f"it has format version {version!r}, and this fair-envs reads version {VERSION}")
     return entries
 
@@ -69,6 +72,19 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if count > 1:
             raise ValueError(f"the key {shown(key)} appears {count} times")
     return dict(pairs)
+
+
+def _refuse_near_twins(feedback: list[Any]) -> None:
+    """In a file typed by hand, "Spam " beside "spam" is a slip, and it would tell the learner two outcomes apart."""
+    for action, row in enumerate(feedback):
+        seen: dict[str, str] = {}
+        for symbol in map(str, row if isinstance(row, list) else ()):
+            twin = seen.setdefault(unicodedata.normalize("NFKC", symbol).casefold().strip().rstrip("."), symbol)
+            if twin != symbol:
+                raise ValueError(
+                    f"feedback[{action}] has both {shown(twin)} and {shown(symbol)}. Spell them alike, "
+                    f'or add "version": {VERSION} to have symbols taken exactly as written'
+                )
 
 
 def _family_of(arguments: dict[str, Any]) -> str | None:

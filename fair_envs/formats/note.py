@@ -24,4 +24,5 @@ def parse(text: str, line: int) -> tuple[str | None, dict[str, Any]]:
         arguments = json_game.decode(text.removeprefix(_MARK)) if is_note(text) else {}
     except ValueError as error:
         raise ValueError(f"line {line}: cannot read the game's settings: {error}") from None
+    arguments.pop("version", None)
     return arguments.pop("family", None), arguments

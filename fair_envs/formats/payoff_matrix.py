@@ -26,7 +26,9 @@ def parse(sheet: Sheet, labels: str | None) -> dict[str, Any]:
     by_row, by_column = _labelled(rows) if labels is None else _LABELS[checks.one_of("labels", labels, _LABELS)]
     header, body = (rows[0], rows[1:]) if by_column else (Row(0, []), rows)
     if not any(row.cells[by_row:] for row in body):
-        raise ValueError(f"it has no payoffs: its last row, {rows[-1].line}, starts with {shown(rows[-1].cells[0])}")
+        raise ValueError(
+            f"it has no payoffs: row {rows[-1].line}, its last, holds {shown(sheet.delimiter.join(rows[-1].cells))}"
+        )
     on_the_right = by_column and not by_row and _names_on_the_right(header, body)
     width = max(len(row.cells) for row in body) - on_the_right
     if by_row and len(header.cells) == width - 1 and _has_no_corner(header):

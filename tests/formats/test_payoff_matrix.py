@@ -138,6 +138,11 @@ def test_reads_what_numpy_and_pandas_write(load, folder, rows, columns, seed):
         assert np.array_equal(load(".csv", text).payoffs, payoffs)
 
 
+def test_a_matrix_is_zero_sum_under_full_information(load):
+    game = load(".csv", "Ann \\ Bo,a,b\ntop,1,-2\n", "full_information")
+    assert (game.payoffs.tolist(), game.players) == ([[[1, -2]], [[-1, 2]]], ("Ann", "Bo"))
+
+
 def test_a_code_page_is_named_not_guessed(load):
     data = text_of(table(True, True)).encode("cp1252")
     with pytest.raises(ValueError, match="line 3 is not UTF-8 .* encoding='cp1252'"):
