@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from fair_envs.engine.hosted import HostedSeat
+from fair_envs.engine.learner import Learner
 from fair_envs.engine.numerics import Numbers
 from fair_envs.engine.policy import Policy
 from fair_envs.engine.port import Port, Wiring
@@ -40,6 +41,8 @@ class Agent:
     draws_own_action: ClassVar[bool] = False
     #: What is proved about the agent and under which conditions, in a line.
     guarantee: ClassVar[str] = ""
+    #: Raise this when saved state or a default tuning changes its meaning, so that older files are refused.
+    state_version: ClassVar[int] = 1
 
     def start(self, seat: Seat) -> None:
         """Begin a run."""
@@ -69,6 +72,18 @@ class Agent:
     def policy(self, env: Any, player: str | int | None = None, *, seed: int | None = None) -> Policy:
         """The agent behind Stable-Baselines3's `predict`, for `env`, or for `player` in a PettingZoo environment."""
         return Policy(self, env, player, seed)
+
+    def learner(self, seat: Seat, seed: int | None = 0) -> Learner:
+        """A fresh copy of the agent for live use, outside any game: call `act` and `observe` in turn."""
+        return Learner(self, seat, seed)
+
+    def saved_state(self) -> dict[str, Any]:
+        """All that a started agent has learnt, as arrays and plain data. Define it to let a Learner be saved."""
+        raise TypeError(f"{self!r} cannot be saved: it does not define saved_state and restore_state")
+
+    def restore_state(self, saved: dict[str, Any]) -> None:
+        """Go on, straight after `start`, from what `saved_state` gave."""
+        raise TypeError(f"{self!r} cannot be loaded: it does not define saved_state and restore_state")
 
     def wire(self, port: Port, others: Sequence[Port]) -> Wiring:
         """The steps by which this agent plays through `port`."""
@@ -121,6 +136,14 @@ class CompiledAgent(Agent):
 
     def update(self, feedback: Feedback) -> None:
         self.solo.update(feedback)
+
+    def saved_state(self) -> dict[str, Any]:
+        if self.is_plain() and type(self).saved_state is CompiledAgent.saved_state:
+            return super().saved_state()  # it may have learnt things that its kernels know nothing of
+        return self.solo.saved()
+
+    def restore_state(self, saved: dict[str, Any]) -> None:
+        self.solo.restore(saved)
 
     @property
     def state(self) -> Any:
