@@ -1,0 +1,82 @@
+"""Each family's default environment, single, vector and PettingZoo, beside the quickest of its kind elsewhere."""
+
+import gymnasium as gym
+import numpy as np
+import pettingzoo
+
+from benchmarks.timing import Comparison, Work
+from fair_envs.envs.registration import ENVIRONMENTS
+
+COPIES = 1024
+
+
+def _actions(space, count=64):
+    space.seed(0)
+    return [space.sample() for _ in range(count)]
+
+
+def single(name, env, steps):
+    actions = _actions(env.action_space)
+    env.reset(seed=0)
+
+    def run():
+        for step in range(steps):
+            if env.step(actions[step % 64])[3]:
+                env.reset()
+
+    return Work(name, run, steps)
+
+
+def vector(name, env, steps):
+    actions = _actions(env.action_space, 4)
+    env.reset(seed=0)
+
+    def run():
+        for step in range(steps):
+            env.step(actions[step % 4])
+
+    return Work(name, run, steps * env.num_envs)
+
+
+def parallel(name, env, steps):
+    env.reset(seed=0)
+    columns = [_actions(env.action_space(player)) for player in env.agents]
+    actions = [dict(zip(env.agents, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def run():
+        for step in range(steps):
+            env.step(actions[step % 64])
+            if not env.agents:
+                env.reset()
+
+    return Work(name, run, steps)
+
+
+def open_spiel(steps=20_000):
+    import pyspiel
+    from open_spiel.python import rl_environment
+
+    env = rl_environment.Environment(pyspiel.create_repeated_game("matrix_rps", {"num_repetitions": 1000}))
+    actions = np.random.default_rng(0).integers(3, size=(64, 2)).tolist()
+    env.reset()
+
+    def run():
+        for step in range(steps):
+            if env.step(actions[step % 64]).last():
+                env.reset()
+
+    return Work("OpenSpiel `rl_environment`, repeated RPS", run, steps)
+
+
+def comparisons():
+    rival = open_spiel()
+    for name in ENVIRONMENTS:
+        yield Comparison(single(f"`{name}` step", gym.make(name), 100_000), rival, 5)
+    rival = parallel("PettingZoo `rps`", pettingzoo.make("parallel", "classic/rps-v2", max_cycles=1000), 4000)
+    for name, (family, has_seats) in ENVIRONMENTS.items():
+        if has_seats:
+            env = pettingzoo.make("parallel", f"fair_envs/{family}-v0")
+            yield Comparison(parallel(f"`{name}`, PettingZoo parallel step", env, 50_000), rival, 20)
+    rival = vector("Gymnasium native CartPole", gym.make_vec("CartPole-v1", COPIES), 2000)
+    for name in ENVIRONMENTS:
+        yield Comparison(vector(f"`{name}`, {COPIES:,} copies", gym.make_vec(name, COPIES), 4000), rival, 2)

@@ -1,0 +1,37 @@
+"""Exp3-IX against informed Hedge: beside the same match in JAX, on two cores, and over longer horizons."""
+
+import numpy as np
+
+import agents
+from benchmarks import jax_baselines
+from benchmarks.timing import Comparison, Work
+from fair_envs import load_game, play
+from fair_envs.opponents import InformedHedge
+
+GAME = load_game("biased_rps")
+
+
+def ours(name, rounds, runs, workers=1):
+    def run():
+        return play(GAME, [agents.Exp3IX(), InformedHedge()], rounds, runs, workers=workers).regret[:, -1, 0]
+
+    return Work(name, run, rounds * runs)
+
+
+def agrees_with_a_sample_of(rounds):
+    """The two sides draw different random numbers, so the rival's mean must fit our distribution."""
+
+    def check(_, theirs):
+        sample = ours("", rounds, 64).run()
+        assert abs(np.mean(theirs) - sample.mean()) < 4 * sample.std() * np.sqrt(1 / len(theirs) + 1 / 64)
+
+    return check
+
+
+def comparisons():
+    for runs, rounds in ((1, 300_000), (64, 50_000)):
+        rival = jax_baselines.fair_exp3_ix(GAME.payoffs, GAME.alpha, GAME.solve().value, rounds, runs)
+        work = ours(f"`play`, Exp3-IX against informed Hedge, {runs} run{'s' * (runs > 1)}", rounds, runs)
+        yield Comparison(work, Work("JAX", rival, rounds * runs), 2, agrees_with_a_sample_of(rounds))
+    two_cores, one_core = ours("`play`, 64 runs on 2 cores", 500_000, 64, 2), ours("1 core", 500_000, 64)
+    yield Comparison(two_cores, one_core, 1.8, np.testing.assert_array_equal, cores=2)
