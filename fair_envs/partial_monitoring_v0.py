@@ -14,6 +14,11 @@ from fair_envs.envs.vector import GameVectorEnv
 from fair_envs.games.partial_monitoring import PartialMonitoringGame
 from fair_envs.opponents.adversaries import RandomFixed, Zipf
 
+_NOT_RANDOM = (
+    "under partial monitoring game='random' draws the adversary's outcome distribution, "
+    "so the adversary cannot be an `opponent` of yours or an open seat; name a game instead"
+)
+
 
 class PartialMonitoring(Family):
     game_type = PartialMonitoringGame
@@ -25,7 +30,7 @@ class PartialMonitoring(Family):
     def choose(self, game: Any, options: dict[str, Any]) -> Choice:
         choice = super().choose(game, options)
         # The learner must know the matrices, so it is the adversary that is drawn.
-        return Choice(choice.game, RandomFixed()) if choice.redraws else choice
+        return Choice(choice.game, RandomFixed(), conflict=_NOT_RANDOM) if choice.redraws else choice
 
     def load(self, game: Any, options: dict[str, Any]) -> Game:
         if not isinstance(game, str | PathLike | Game) and "feedback" not in options:

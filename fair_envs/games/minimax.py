@@ -119,7 +119,8 @@ def _solve_each(matrices: Numbers, tableau: Numbers, labels: Numbers, rows: Numb
         run_simplex(matrices[k], Simplex(tableau, labels, rows[k], columns[k]), FLOAT_TOLERANCE)
 
 
-def _solve_exactly(matrix: Numbers) -> tuple[Numbers, Numbers]:
+def solve_exactly(matrix: Any) -> tuple[Any, Any]:
+    """Optimal row and column strategies, as fractions, for a matrix of floats or fractions in [0, 1]."""
     simplex = workspace(*matrix.shape, lambda *shape: np.zeros(shape, object))  # type: ignore[call-arg]
     run_simplex(np.vectorize(Fraction, otypes=[object])(matrix), simplex, 0)
     return simplex.row, simplex.column
@@ -156,7 +157,7 @@ def solve_games(matrices: Numbers) -> tuple[Numbers, Numbers, Numbers]:
     is_small = m * n <= _EXACT_CELLS
     doubtful = np.flatnonzero(~(high - low <= (_ROUNDING * (m + n) if is_small else _ACCEPTABLE)))
     for k in doubtful:
-        rows[k], columns[k] = (_solve_exactly if is_small else _solve_by_highs)(scaled[k])
+        rows[k], columns[k] = (solve_exactly if is_small else _solve_by_highs)(scaled[k])
     if len(doubtful):
         low, high = _bracket(scaled, rows, columns)
     if not (high - low <= _ACCEPTABLE).all():

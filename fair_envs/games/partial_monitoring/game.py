@@ -8,9 +8,13 @@ import numpy as np
 from fair_envs import checks
 from fair_envs.engine.game import Game, Request, scale_for
 from fair_envs.engine.numerics import Numbers
+from fair_envs.engine.port import Port
+from fair_envs.engine.routine import Step
 from fair_envs.engine.seat import ALWAYS, Seat
+from fair_envs.games.partial_monitoring.classification import Classification, classify
+from fair_envs.games.partial_monitoring.explanation import explain
 from fair_envs.games.partial_monitoring.matrices import Codes, Loss, Plain, read_feedback, read_loss
-from fair_envs.games.partial_monitoring.rules import REWARDS, PartialMonitoringRules
+from fair_envs.games.partial_monitoring.rules import REWARDS, PartialMonitoringRules, rebuilt_earnings
 
 
 class PartialMonitoringGame(Game):
@@ -86,6 +90,14 @@ class PartialMonitoringGame(Game):
         """Whether the loss was given without floats."""
         return self._given.is_exact
 
+    def classify(self) -> Classification:
+        """Which of the four classes the game is in, with its geometry and the evidence."""
+        return classify(self.seat())
+
+    def explain(self) -> str:
+        """The classification in plain words."""
+        return explain(self)
+
     def arguments(self) -> dict[str, Any]:
         matrices = {"loss": self._given.given, "feedback": self.feedback}
         return super().arguments() | {name: [list(row) for row in rows] for name, rows in matrices.items()}
@@ -98,6 +110,8 @@ class PartialMonitoringGame(Game):
             horizon=horizon,
             loss=self.standard_loss,
             symbols=self.symbols,
+            given_loss=self._given.given,
+            tolerance=self.tolerance,
             unit=self.unit,
             reveals=ALWAYS | ({"reward", "opponent_actions", "payoffs"} if index else learner),
             family=self.family,
@@ -110,6 +124,10 @@ class PartialMonitoringGame(Game):
 
     def rules(self, request: Request) -> PartialMonitoringRules:
         return PartialMonitoringRules(self, request)
+
+    def rebuild_earned(self, port: Port) -> list[Step] | None:
+        """The steps that work out what a seat was paid from its observation, in any round but the last."""
+        return rebuilt_earnings(self, port)
 
     def _summary(self) -> list[str]:
         return [f"reward={self.reward}"]

@@ -12,6 +12,7 @@ import numpy as np
 from fair_envs.engine.game import Request, Rules
 from fair_envs.engine.memory import zeros
 from fair_envs.engine.numerics import Numbers, dot, kernel, take, weighted_rows
+from fair_envs.engine.port import Port
 from fair_envs.engine.routine import Call, Step
 from fair_envs.games.partial_monitoring.estimator import estimated_reward
 
@@ -62,6 +63,15 @@ def _pay_on_account(t: float, horizon: int, owed: Numbers, truth: Numbers, shown
     """Pay what may be shown, and in the last round all that is owed."""
     owed[0] += truth[0] - shown[0]
     earned[0] = shown[0] + owed[0] if t == horizon else shown[0]
+
+
+def rebuilt_earnings(game: Any, port: Port) -> list[Step] | None:
+    """The steps that set `port.earned` from what its seat observes, or None if that takes the outcome."""
+    if port.seat.index == 1:
+        return [Call(_pay_truly, game.loss, port.opponent_actions.value, port.action.value, zeros(1), port.earned)]
+    if game.reward == "true":
+        return None
+    return [estimated_reward(port, game.loss)] if game.reward == "estimated" else []
 
 
 class PartialMonitoringRules(Rules):
