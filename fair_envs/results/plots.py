@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
-from fair_envs.results.statistics import half_width
+from fair_envs.results.statistics import mean_interval
 
 if TYPE_CHECKING:
     from fair_envs.results.result import Result
@@ -43,10 +43,18 @@ def axes_or_new(ax: Axes | None) -> Axes:
 
 def draw_mean(ax: Axes, x: Any, values: Numbers, **style: Any) -> Any:
     """The mean over runs, with a band for its 95% interval. Returns the line."""
-    mean, margin = values.mean(axis=0), half_width(values)
-    (line,) = ax.plot(x, mean, **style)
-    ax.fill_between(x, mean - margin, mean + margin, color=line.get_color(), alpha=0.18, linewidth=0)
+    return draw_band(ax, x, *mean_interval(values), **style)
+
+
+def draw_band(ax: Axes, x: Any, middle: Any, low: Any, high: Any, **style: Any) -> Any:
+    (line,) = ax.plot(x, middle, **style)
+    ax.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
     return line
+
+
+def follows_a_power(metric: str) -> bool:
+    """Whether a metric tends to follow a power of the rounds, and so belongs on log-log axes."""
+    return metric.partition("[")[0].endswith(("regret", "exploitability", "gap", "conv"))
 
 
 def fit_scale(ax: Axes) -> None:
@@ -85,7 +93,7 @@ def plot_result(result: "Result", metric: str, seat: int, ax: Axes | None, bound
         if bound and (proved := result.bound(metric, seat)):
             title = f"{style['label']}: bound{' on the mean' * proved.in_expectation}"
             ax.plot(result.rounds, proved.values, ":", color=line.get_color(), linewidth=1.2, label=title)
-    if metric.endswith(("regret", "exploitability", "gap", "conv")):
+    if follows_a_power(metric):
         fit_scale(ax)
     else:
         ax.set_xscale("log")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fair_envs.results.statistics import half_width, separated
+from fair_envs.results.statistics import Estimate, half_width, ranks
 
 if TYPE_CHECKING:
     from fair_envs.results.result import Result
@@ -27,6 +27,17 @@ def estimate(values: Any) -> str:
     if math.isnan(margin) or margin <= 1e-12 * abs(mean):
         return number(mean)
     return f"{number(mean)} ± {number(float(f'{margin:.2g}'))}"
+
+
+def interval(found: Estimate) -> str:
+    """An estimate's "[low, high]", or nothing if it has no width."""
+    if not found.high - found.low > 1e-12 * abs(found.value):
+        return ""
+    return f"[{number(found.low)}, {number(found.high)}]"
+
+
+def with_interval(found: Estimate) -> str:
+    return f"{number(found.value)} {interval(found)}".rstrip()
 
 
 def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
@@ -68,13 +79,11 @@ def ranking(results: Sequence["Result"], metric: str = "regret", seat: int = 0) 
     if len({int(result.rounds[-1]) for result in results}) != 1:
         raise ValueError("a ranking needs results of one horizon")
     finals = sorted(((r.values(metric, seat)[:, -1], r) for r in results), key=lambda final: final[0].mean())
-    ranks = [0]
-    for place in range(1, len(finals)):
-        ranks.append(place if separated(finals[ranks[-1]][0], finals[place][0]) else ranks[-1])
+    places = ranks([values for values, _ in finals])
     title = results[0].game.regret_name if metric == "regret" else metric
     rows = [["rank", "agent", f"{title} (95% interval)", "runs", "proved bound"]]
-    for rank, (values, result) in zip(ranks, finals, strict=True):
+    for rank, (values, result) in zip(places, finals, strict=True):
         bound = result.bound(metric, seat)
-        proved, tie = number(bound.values[-1]) if bound else "-", "=" * (ranks.count(rank) > 1)
-        rows.append([f"{rank + 1}{tie}", result.names[seat], estimate(values), f"{len(values):,}", proved])
+        proved, tie = number(bound.values[-1]) if bound else "-", "=" * (places.count(rank) > 1)
+        rows.append([f"{rank}{tie}", result.names[seat], estimate(values), f"{len(values):,}", proved])
     return aligned(rows, left=2)

@@ -1,0 +1,6 @@
+"""Sweeps over games, agents, opponents, settings and horizons, with storage and a report."""
+
+from fair_envs.experiments.comparison import Comparison
+from fair_envs.experiments.running import compare, run_file
+
+__all__ = ["Comparison", "compare", "run_file"]

@@ -1,0 +1,80 @@
+"""A cell: one agent against one opponent in one game, at one horizon. It is plain data, as a folder stores it."""
+
+from typing import Any, NamedTuple
+
+SELF = "self"
+ORACLE = " (oracle: true loss)"
+
+
+def titled(label: str, options: dict[str, Any]) -> str:
+    """`label(option=value, ...)`, or the label alone."""
+    listed = ", ".join(f"{name}={value}" for name, value in options.items())
+    return f"{label}({listed})" if listed else label
+
+
+class Side(NamedTuple):
+    """A game, an agent or an opponent: its label, and the values of the options that are swept."""
+
+    label: str
+    swept: dict[str, Any]
+    is_oracle: bool = False
+
+    @property
+    def name(self) -> str:
+        """What the table of results calls it."""
+        return self.label + ORACLE * self.is_oracle
+
+    @property
+    def title(self) -> str:
+        """What tells it from every other."""
+        return self.plain_title + ORACLE * self.is_oracle
+
+    @property
+    def plain_title(self) -> str:
+        """The title that an agent shares with its oracle."""
+        return titled(self.label, self.swept)
+
+
+class Cell(NamedTuple):
+    """What was asked for, and how it went.
+
+    Attributes:
+        metric: What the scorecard ranks, and `measure` its name in print.
+        description: The game as it prints itself, with the options that matter most.
+        key: The digest of all that the numbers depend on, under which they are stored.
+        status: "done", "unsupported" or "failed", for the `reason` given.
+    """
+
+    game: Side
+    agent: Side
+    opponent: Side
+    horizon: int
+    runs: int
+    metric: str
+    measure: str
+    family: str
+    description: str
+    key: str
+    status: str = "done"
+    reason: str = ""
+
+    @property
+    def sides(self) -> dict[str, Side]:
+        return {"game": self.game, "agent": self.agent, "opponent": self.opponent}
+
+    @property
+    def contest(self) -> tuple[str, str]:
+        """Cells that share this and a horizon are ranked against each other."""
+        return self.game.title, self.opponent.title
+
+    @property
+    def against(self) -> str:
+        """The opponent, in words. A game with one seat has none."""
+        return {"": "", SELF: "in self-play"}.get(self.opponent.title, f"against {self.opponent.title}")
+
+    @property
+    def setting(self) -> str:
+        return f"{self.game.title} {self.against}".rstrip()
+
+    def __str__(self) -> str:
+        return f"{self.agent.title} on {self.setting}, {self.horizon:,} rounds"

@@ -1,0 +1,161 @@
+"""From what a user lists to games and players: a name, an object, or a table whose lists are swept."""
+
+import functools
+import inspect
+import itertools
+import json
+import math
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fair_envs import checks, registry
+from fair_envs.engine.agent import label, settings
+from fair_envs.engine.game import Game
+from fair_envs.engine.match import as_agent
+from fair_envs.experiments.cell import SELF, Side, titled
+from fair_envs.experiments.fingerprint import Fingerprint, Fingerprints
+from fair_envs.experiments.spec import is_list
+from fair_envs.games.catalogue import MAKERS
+from fair_envs.games.loading import load_game
+
+_TAKES_A_LIST = re.compile(r"ArrayLike|Sequence|Iterable|NDArray|ndarray|list|tuple")
+_RECORDED_NUMBERS = 1000
+
+
+@dataclass(eq=False)
+class Entry:
+    """A game, or the players of one or more seats. With no `things`, it stands for self-play or for nobody."""
+
+    side: Side
+    things: tuple[Any, ...]
+    fingerprint: Fingerprint
+
+    @functools.cached_property
+    def settings(self) -> str:
+        """What a stored result says of it, as JSON."""
+        records = [
+            {"class": f"{type(thing).__module__}:{type(thing).__qualname__}"}
+            | {"settings": thing.arguments() if isinstance(thing, Game) else settings(thing)}
+            for thing in self.things
+        ]
+        return json.dumps(records, default=_recorded, skipkeys=True)
+
+
+def _recorded(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist() if value.size <= _RECORDED_NUMBERS else f"<array of shape {value.shape}>"
+    return getattr(value, "__qualname__", None) or str(value)
+
+
+def _shown(value: Any) -> Any:
+    """An option's value as a number, a flag or text."""
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    return value if isinstance(value, int | float | str) else _recorded(value)
+
+
+class Listing:
+    """One item of a list of games, agents or opponents, before its sweep is made."""
+
+    def __init__(self, item: Any, is_game: bool, folder: Path) -> None:
+        options = dict(item) if isinstance(item, Mapping) else {"name": item}
+        if "name" not in options:
+            raise ValueError("a table needs the key 'name'")
+        self._is_game, self._folder = is_game, folder
+        self._name, self._label = options.pop("name"), options.pop("label", None)
+        if self._label is not None and not (isinstance(self._label, str) and self._label):
+            raise ValueError(f"label must be some text, not {self._label!r}")
+        self._make, parameters = self._game_maker(options) if is_game else self._agent_maker(options)
+        self.swept = {key: value for key, value in options.items() if _is_sweep(value, parameters.get(key))}
+        self._fixed = {key: value for key, value in options.items() if key not in self.swept}
+        for key, values in self.swept.items():
+            if len(values) == 0:
+                raise ValueError(f"{key} lists no values")
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.swept.values()))
+
+    def _game_maker(self, options: dict[str, Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
+        source, own = self._name, {}
+        if isinstance(source, str) and source in MAKERS:
+            own = dict(inspect.signature(MAKERS[source]).parameters)
+        elif isinstance(source, os.PathLike) or (isinstance(source, str) and Path(source).suffix):
+            source = self._folder / source
+        kinds = Game.__subclasses__() if any(map(is_list, options.values())) else []
+        shared = {key: value for kind in kinds for key, value in inspect.signature(kind).parameters.items()}
+        return functools.partial(load_game, source), shared | own
+
+    def _agent_maker(self, options: dict[str, Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
+        found = registry.agent_class(self._name) if isinstance(self._name, str) else self._name
+        if not callable(found):
+            if options:
+                raise ValueError(f"{found!r} is already made, so it takes no options; name its class to set them")
+            return lambda: as_agent(found), {}
+        parameters = dict(inspect.signature(found).parameters)
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+            for key in options:
+                checks.one_of("option", key, parameters)
+        return lambda **chosen: as_agent(found(**chosen)), parameters
+
+    def entries(self, fingerprints: Fingerprints) -> list[Entry]:
+        """An entry for each combination of the swept values."""
+        entries = []
+        for values in itertools.product(*self.swept.values()):
+            chosen = dict(zip(self.swept, values, strict=True))
+            swept = {key: _shown(value) for key, value in chosen.items()}
+            try:
+                thing = self._make(**self._fixed, **chosen)
+            except (TypeError, ValueError) as error:
+                if not chosen:
+                    raise
+                hint = "A list is swept; to pass one whole, put it inside another list"
+                raise ValueError(f"{titled('in the sweep at ', swept)}: {error}. {hint}") from error
+            entries.append(Entry(Side(self._label or self._title(thing), swept), (thing,), fingerprints.of(thing)))
+        return entries
+
+    def _title(self, thing: Any) -> str:
+        name = self._name
+        if isinstance(name, Game):
+            name = str(name) if not self.swept else name.name or type(name).__name__
+        elif not self._is_game and (isinstance(getattr(thing, "name", None), str) or thing is name):
+            return label(thing)
+        elif not isinstance(name, str):
+            name = os.fspath(name) if self._is_game else getattr(name, "__name__", type(thing).__name__)
+        return titled(name, {key: _brief(_shown(value)) for key, value in self._fixed.items()})
+
+
+def _brief(value: Any) -> str:
+    return text if len(text := str(value)) <= 40 else f"{text[:37]}..."
+
+
+def _is_sweep(value: Any, parameter: inspect.Parameter | None) -> bool:
+    """A list is swept, unless the option is declared to take one; then a list of lists is."""
+    if not is_list(value):
+        return False
+    if parameter is None or not _TAKES_A_LIST.search(str(parameter.annotation)):
+        return True
+    return len(value) > 0 and all(map(is_list, value))
+
+
+class Seats:
+    """An opponent that is not one listing: self-play, nobody, or a different player in each of the other seats."""
+
+    size = 1
+
+    def __init__(self, item: Any, folder: Path) -> None:
+        self._label = "" if item is None else SELF
+        self._listings = [Listing(part, False, folder) for part in item] if is_list(item) else []
+        if is_list(item) and (not self._listings or any(listing.swept for listing in self._listings)):
+            raise ValueError("a list of players for the other seats must not be empty, and cannot sweep options")
+
+    def entries(self, fingerprints: Fingerprints) -> list[Entry]:
+        parts = [listing.entries(fingerprints)[0] for listing in self._listings]
+        things = tuple(part.things[0] for part in parts)
+        name = " + ".join(part.side.title for part in parts) or self._label
+        return [Entry(Side(name, {}), things, fingerprints.of(*things))]

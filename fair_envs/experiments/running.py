@@ -1,0 +1,171 @@
+"""Running an experiment: plan it, play what is missing, and write the results."""
+
+import contextlib
+import os
+import re
+import shlex
+import sys
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from fair_envs import checks
+from fair_envs.experiments import folder, long_table, sources, spec, workers
+from fair_envs.experiments.cell import Cell
+from fair_envs.experiments.comparison import Comparison
+from fair_envs.experiments.pieces import Failure, pieces_of
+from fair_envs.experiments.plan import Recipe, plan
+from fair_envs.experiments.store import Store
+
+_Path = str | os.PathLike[str]
+
+
+def compare(
+    games: Any,
+    agents: Any,
+    opponents: Any = None,
+    rounds: float | Iterable[float] | None = None,
+    runs: int = 32,
+    seed: int = 0,
+    out: _Path | None = None,
+    *,
+    metric: str | None = None,
+    metrics: str | Iterable[str] = (),
+    checkpoints: Iterable[float] | None = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    report: bool = True,
+    progress: bool | None = None,
+) -> Comparison:
+    """Play every agent against every opponent in every game, for each horizon, `runs` times over.
+
+    A cell's run i is the same as `play`'s with this seed. A pairing that cannot play is marked unsupported.
+    A cell that raises is marked failed, with a warning, and the others go on.
+
+    Args:
+        games: One or a list of: a game, a name, a file, or a dict such as `{"name": "biased_rps", "alpha": [0, 0.3]}`,
+            whose lists are swept. A dict may also have a "label".
+        agents: One or a list of: an agent, its class, its name, or such a dict. Each takes seat 0 in turn.
+        opponents: The same, or "self". Each fills the other seats in turn, and an inner list gives each of those
+            seats its own player. By default, the opponent that the family's environment has.
+        rounds: A horizon, or a list of them. A game made from data defaults to all of it.
+        out: A folder for the results. What it already holds is not played again.
+        metric: What the scorecard ranks. By default regret, or exploitability in fair zero-sum self-play.
+        metrics: Any of the games' `optional_metrics`.
+        checkpoints: The rounds after which to measure; the last round is always one. By default log-spaced.
+        jobs: How many processes to use. By default one for each core, unless the work is small.
+        scheduler: A Dask scheduler's address, or a client, to play on its cluster.
+        report: Whether `out` also gets the report, its figures and the scorecard.
+        progress: Whether to show a progress bar. By default only on a terminal, after a second.
+    """
+    match = {"games": games, "agents": agents, "opponents": opponents}
+    shared = {"rounds": rounds, "runs": runs, "seed": seed, "metric": metric, "metrics": metrics}
+    try:
+        asked = spec.validated(shared | {"checkpoints": checkpoints, "match": [match]})
+        planned = plan(asked)
+    except ValueError as error:
+        message = re.sub(r"(?m)^match\[0\](\.|: )", "", str(error))
+        raise ValueError(re.sub(r"(?m)^game\b(?=[\[:])", "games", message)) from None
+    given = asked.match[0]
+    arguments = {"games": given.game, "agents": given.agents, "opponents": given.opponents}
+    arguments |= {name: getattr(asked, name) for name in (*shared, "checkpoints")}
+    listed = "".join(f"    {name}={value!r},\n" for name, value in arguments.items() if value not in (None, []))
+    record = new_record(asked, f"fair_envs.compare(\n{listed})", "")
+    comparison = execute(record, planned, out, jobs=jobs, scheduler=scheduler, report=report, progress=progress)
+    if failures := comparison.failures:
+        count = f"{len(failures):,} of {len(comparison.cells):,} cells failed"
+        warnings.warn(f"{count}, such as {failures[0]}: {failures[0].reason}", RuntimeWarning, stacklevel=2)
+    return comparison
+
+
+def run_file(path: _Path, out: _Path | None = None, **how: Any) -> Comparison:
+    """Run the experiment in a TOML file. `jobs`, `scheduler`, `report` and `progress` are as for `compare`.
+
+    Game files, and the modules of agents given as "module:Class", are looked for beside the file.
+    """
+    path = Path(path)
+    if (beside := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(beside)
+    try:
+        asked, source = spec.read(path)
+        planned = plan(asked, path.parent)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+    command = shlex.join(["fair-envs", "run", str(path), "--out", os.fspath(out or "results")])
+    return execute(new_record(asked, command, source), planned, out, **how)
+
+
+def new_record(asked: spec.Spec, command: str, source: str) -> folder.Record:
+    return folder.Record(asked.title, command, source, asked.seed, [], sources.versions())
+
+
+def execute(
+    record: folder.Record,
+    planned: list[tuple[Cell, Recipe]],
+    out: _Path | None,
+    *,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    report: bool = True,
+    progress: bool | None = None,
+) -> Comparison:
+    jobs = None if jobs is None else checks.whole("jobs", jobs)
+    if jobs is not None and scheduler is not None:
+        raise ValueError("jobs counts local processes, so it cannot be given with a scheduler")
+    place = None if out is None else Path(out)
+    with folder.claimed(place) if place else contextlib.nullcontext():
+        store = Store(place, {cell.key for cell, _ in planned})
+        played, reasons = _play_missing(planned, store, jobs, scheduler, progress)
+        cells = [
+            cell._replace(status="failed", reason=reasons[cell.key])
+            if cell.key in reasons and cell.status == "done" and any(store.gaps(cell.key, cell.runs))
+            else cell
+            for cell, _ in planned
+        ]
+        comparison = Comparison(record._replace(cells=cells), store, played)
+        if place:
+            folder.write_record(place, comparison.record)
+            tables = long_table.stretches(cells, comparison.options, store)
+            long_table.write(place / folder.RESULTS, tables, record.seed)
+            if report:
+                comparison.report(place)
+    return comparison
+
+
+def _play_missing(
+    planned: list[tuple[Cell, Recipe]], store: Store, jobs: int | None, scheduler: Any, progress: bool | None
+) -> tuple[int, dict[str, str]]:
+    """How many runs were played, and why any keys failed."""
+    wanted: dict[str, tuple[int, Recipe]] = {}
+    for cell, recipe in planned:
+        if cell.status == "done" and cell.runs > wanted.get(cell.key, (0,))[0]:
+            wanted[cell.key] = cell.runs, recipe
+    pieces = [
+        piece for key, (runs, recipe) in wanted.items() for piece in pieces_of(key, recipe, store.gaps(key, runs))
+    ]
+    played, failures = 0, []
+    with (
+        tqdm(
+            total=sum(piece.cost for piece in pieces),
+            bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
+            leave=False,
+            disable=None if progress is None else not progress,
+            delay=1 - bool(progress),
+        ) as bar,
+        contextlib.closing(workers.finished(pieces, jobs, scheduler)) as finished,
+    ):
+        for task, outcomes in finished:
+            done = []
+            for piece, outcome in zip(task, outcomes, strict=True):
+                if isinstance(outcome, Failure):
+                    failures.append((piece.runs.start, piece.key, outcome.reason))
+                else:
+                    done.append((piece, outcome))
+            if done:
+                store.add(done)
+            played += sum(len(piece.runs) for piece, _ in done)
+            bar.update(min(sum(piece.cost for piece in task), bar.total - bar.n))
+    return played, {key: reason for _, key, reason in sorted(failures, reverse=True)}

@@ -1,0 +1,186 @@
+"""Finished pieces, as Parquet files that are written whole, never changed and never deleted."""
+
+import contextlib
+import errno
+import functools
+import json
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fair_envs.atomic import replacing
+from fair_envs.engine.agent import Bound
+from fair_envs.experiments import sources
+from fair_envs.experiments.pieces import Piece, Played
+
+FORMAT = 1
+PARTS = "parts"
+_NUMBERS, _TEXTS = pa.list_(pa.float64()), pa.list_(pa.string())
+_COLUMNS = {
+    "key": pa.string(),
+    "first_run": pa.int64(),
+    "runs": pa.int64(),
+    "game": pa.string(),
+    "agent": pa.string(),
+    "opponent": pa.string(),
+    "seed": pa.uint64(),
+    "seconds": pa.float64(),
+    "curves": pa.string(),
+    "rounds": pa.list_(pa.int64()),
+    "values": pa.large_binary(),
+    "bound": _NUMBERS,
+    "bound_metrics": _TEXTS,
+    "bound_in_expectation": pa.bool_(),
+}
+
+
+def header() -> dict[str, Any]:
+    return {"format": FORMAT, "versions": sources.versions()}
+
+
+def check_format(found: Mapping[str, Any], path: Path | str) -> None:
+    if found["format"] != FORMAT:
+        raise NewerFormatError(f"{path} has format {found['format']}, and this fair-envs reads {FORMAT}; upgrade it")
+
+
+class NewerFormatError(ValueError):
+    """A later version wrote the folder."""
+
+
+@contextlib.contextmanager
+def reading(path: Path, remedy: str) -> Iterator[None]:
+    """Turns whatever a damaged file raises into an error that names it."""
+    try:
+        yield
+    except (NewerFormatError, PermissionError):
+        raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{path} is damaged ({error}); {remedy}") from error
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """A draft that replaces `path` whole. If it cannot, the error says that nothing was lost."""
+    try:
+        with replacing(path) as draft:
+            yield draft
+    except OSError as error:
+        cause = "the disk is full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else error.strerror or error
+        raise OSError(f"cannot write {path}: {cause}. Earlier results are intact; run again to go on") from error
+
+
+class _Place(NamedTuple):
+    first_run: int
+    runs: int
+    part: str
+    row: int
+
+
+class Store:
+    """The pieces in `folder` that belong to these `keys`. Without a folder, pieces are kept in memory."""
+
+    def __init__(self, folder: Path | None, keys: set[str]) -> None:
+        self._folder = folder and folder.resolve() / PARTS
+        self._places: dict[str, list[_Place]] = defaultdict(list)
+        self._held: dict[str, list[Played]] = {}
+        for path in sorted(self._folder.glob("[!.]*.parquet")) if self._folder else ():
+            columns = _read(path, ["key", "first_run", "runs"]).to_pydict()
+            for row, (key, first_run, runs) in enumerate(zip(*columns.values(), strict=True)):
+                if key in keys:
+                    self._places[key].append(_Place(first_run, runs, path.name, row))
+
+    def gaps(self, key: str, runs: int) -> Iterator[range]:
+        """The runs below `runs` that are not stored."""
+        reached = 0
+        for place in sorted(self._places.get(key, ())):
+            if reached < min(place.first_run, runs):
+                yield range(reached, min(place.first_run, runs))
+            reached = max(reached, place.first_run + place.runs)
+        if reached < runs:
+            yield range(reached, runs)
+
+    def add(self, finished: Sequence[tuple[Piece, Played]]) -> None:
+        name = f"{secrets.token_hex(8)}.parquet"
+        if self._folder:
+            with writing(self._folder / name) as draft:
+                # Regrets hardly repeat, so dictionaries and statistics of them would only cost time.
+                repeating = ["game", "agent", "opponent", "curves"]
+                pq.write_table(
+                    _table(finished), draft, use_dictionary=repeating, write_statistics=False, write_page_checksum=True
+                )
+        # The newest part stays at hand, since a small experiment reads it straight back.
+        self._keep(name, [played for _, played in finished])
+        for row, (piece, _) in enumerate(finished):
+            self._places[piece.key].append(_Place(piece.runs.start, len(piece.runs), name, row))
+
+    def _keep(self, name: str, rows: list[Played]) -> None:
+        self._held[name] = rows
+        if self._folder and len(self._held) > 4:
+            del self._held[next(iter(self._held))]
+
+    def _row(self, place: _Place) -> Played:
+        if self._folder and place.part not in self._held:
+            self._keep(place.part, _rows(_read(self._folder / place.part)))
+        return self._held[place.part][place.row]
+
+    def get(self, key: str, runs: int) -> Played:
+        """A cell's first `runs` runs, joined."""
+        if next(self.gaps(key, runs), None):
+            raise ValueError(f"{self._folder} lacks some of the experiment's runs; run it again to play them")
+        blocks, seconds, reached = [], 0.0, 0
+        for place in sorted(self._places[key]):
+            if reached < (end := min(runs, place.first_run + place.runs)):
+                played = self._row(place)
+                blocks.append(played.values[:, reached - place.first_run : end - place.first_run])
+                seconds, reached = seconds + played.seconds * (end - reached) / place.runs, end
+        return played._replace(values=blocks[0] if len(blocks) == 1 else np.hstack(blocks), seconds=seconds)
+
+
+def _table(finished: Sequence[tuple[Piece, Played]]) -> pa.Table:
+    rows = [
+        (
+            piece.key,
+            piece.runs.start,
+            len(piece.runs),
+            *(entry.settings for entry in piece.recipe[:3]),
+            piece.recipe.seed,
+            played.seconds,
+            _curves_text(tuple(played.metrics), tuple(played.seats)),
+            played.rounds,
+            played.values.astype("<f8", copy=False).tobytes(),
+            *(played.bound or (None, None, None)),
+        )
+        for piece, played in finished
+    ]
+    schema = pa.schema(_COLUMNS, metadata={"fair_envs": json.dumps(header())})
+    return pa.table([list(column) for column in zip(*rows, strict=True)], schema=schema)
+
+
+@functools.lru_cache(maxsize=64)
+def _curves_text(metrics: tuple[str, ...], seats: tuple[int, ...]) -> str:
+    return json.dumps([metrics, seats])
+
+
+def _read(path: Path, columns: list[str] | None = None) -> pa.Table:
+    remedy = "delete it, and the next run plays its work again"
+    with reading(path, remedy), pq.ParquetFile(path, page_checksum_verification=True) as file:
+        check_format(json.loads(file.schema_arrow.metadata[b"fair_envs"]), path)
+        needed = columns or [name for name in _COLUMNS if name not in ("game", "agent", "opponent")]
+        return file.read(needed, use_threads=False)
+
+
+def _rows(table: pa.Table) -> list[Played]:
+    rows, curves = [], functools.cache(json.loads)
+    for row in table.to_pylist():
+        (metrics, seats), bound = curves(row["curves"]), None
+        values = np.frombuffer(row["values"], "<f8").reshape(len(metrics), row["runs"], -1)
+        if row["bound"] is not None:
+            bound = Bound(np.array(row["bound"]), tuple(row["bound_metrics"]), row["bound_in_expectation"])
+        rows.append(Played(np.array(row["rounds"]), metrics, seats, values, bound, row["seconds"]))
+    return rows
