@@ -2,16 +2,9 @@
 
 import argparse
 import importlib
-import os
 import pkgutil
 
-CORES = sorted(os.sched_getaffinity(0))
-
-
-def pin(count: int) -> None:
-    """Confine every thread of this process, the rivals' pools too."""
-    for thread in os.listdir("/proc/self/task"):
-        os.sched_setaffinity(int(thread), CORES[-count:])
+from benchmarks.cores import pin
 
 
 def short(rate: float) -> str:

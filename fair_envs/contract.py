@@ -34,9 +34,9 @@ class _Trial(NamedTuple):
         players = [agent or self.agent if index == self.seat else Uniform() for index in range(len(self.game.shape))]
         return play(self.game, players, self.rounds, progress=False, **options)
 
-    def env(self, seat: int, opponent: Any) -> Any:
+    def env(self, seat: int, opponent: Any, actions: str = "mixed") -> Any:
         make = family_module(self.game.family).Env
-        return make(self.game, seat=seat, opponent=opponent, horizon=self.rounds, actions="mixed")
+        return make(self.game, seat=seat, opponent=opponent, horizon=self.rounds, actions=actions)
 
 
 def check_agent(agent: Any, games: Iterable[Any] | None = None, rounds: int = 200) -> list[tuple[Game, int]]:
@@ -124,7 +124,8 @@ def _declares_its_needs(trial: _Trial) -> str | None:
 def _acts_as_a_policy(trial: _Trial) -> str | None:
     if trial.agent.informed:
         return None
-    env = trial.env(trial.seat, Uniform() if len(trial.game.shape) > 1 else None)
+    opponent = Uniform() if len(trial.game.shape) > 1 else None
+    env = trial.env(trial.seat, opponent, "discrete" if trial.agent.draws_own_action else "mixed")
     policy, (observation, _) = trial.agent.policy(env, seed=0), env.reset(seed=0)
     try:
         for _ in range(trial.rounds):
