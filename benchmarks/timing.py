@@ -31,10 +31,10 @@ class Comparison:
     cores: int = 1
 
 
-def rate(work: Work) -> float:
-    began = time.perf_counter()
+def rate(work: Work, clock: Callable[[], float] = time.perf_counter) -> float:
+    began = clock()
     work.run()
-    return work.rounds / (time.perf_counter() - began)
+    return work.rounds / (clock() - began)
 
 
 def measure(comparison: Comparison, repeats: int) -> np.ndarray:
