@@ -12,7 +12,7 @@ from fair_envs.results.tables import aligned, number
 if TYPE_CHECKING:
     from fair_envs.envs.episodes import Episodes
 
-_NAMED_ACTIONS = 12
+_NAMED_ACTIONS = _SHOWN_GROUPS = 12
 
 
 class SeatView(NamedTuple):
@@ -24,10 +24,18 @@ class SeatView(NamedTuple):
     regret: float
 
 
+class GroupView(NamedTuple):
+    name: str
+    size: float
+    regret: float
+    is_next: bool  # whether the coming round is in it
+
+
 class Scene(NamedTuple):
     heading: str
     regret_name: str
     seats: list[SeatView]
+    groups: list[GroupView]
 
 
 def scene(episodes: "Episodes", copy: int) -> Scene:
@@ -41,7 +49,18 @@ def scene(episodes: "Episodes", copy: int) -> Scene:
         title = game.players[index] + ("" if index in episodes.seats else f" ({label(episodes.players[index])})")
         regret = measures["regret"][copy, index]
         seats.append(SeatView(title, game.action_names[index], strategies[index][copy], action, reward, regret))
-    return Scene(f"{game}: round {episodes.played:,} of {episodes.horizon:,}", game.regret_name, seats)
+    heading = f"{game}: round {episodes.played:,} of {episodes.horizon:,}"
+    return Scene(heading, game.regret_name, seats, _groups(episodes, copy, measures))
+
+
+def _groups(episodes: "Episodes", copy: int, measures: dict[str, Numbers]) -> list[GroupView]:
+    """The game's groups, or of many those with the most regret."""
+    if "group_regret" not in measures:
+        return []
+    match, sizes, regrets = episodes.match, measures["group_size"][copy], measures["group_regret"][copy]
+    coming = match.memory.read(match.round.ports[0].groups)[copy] * (episodes.played < episodes.horizon)
+    names, shown = match.games[copy].details()["group_regret"], np.argsort(-regrets, kind="stable")[:_SHOWN_GROUPS]
+    return [GroupView(names[k], sizes[k], regrets[k], bool(coming[k])) for k in sorted(shown)]
 
 
 def text(view: Scene) -> str:
@@ -50,7 +69,9 @@ def text(view: Scene) -> str:
         strategy = np.array2string(seat.strategy, formatter={"all": "{:.2f}".format}, threshold=_NAMED_ACTIONS)
         action = "-" if seat.action is None else seat.actions[seat.action]
         rows.append([seat.title, strategy, action, number(seat.reward), number(seat.regret)])
-    return f"{view.heading}\n{aligned(rows, left=3)}\n"
+    groups = [[group.name, "yes" * group.is_next, number(group.size), number(group.regret)] for group in view.groups]
+    below = f"\n{aligned([['group', 'next round', 'rounds', 'regret'], *groups], left=2)}\n" if groups else ""
+    return f"{view.heading}\n{aligned(rows, left=3)}\n{below}"
 
 
 def picture(view: Scene) -> NDArray[np.uint8]:
@@ -60,7 +81,7 @@ def picture(view: Scene) -> NDArray[np.uint8]:
 
     from fair_envs.results.plots import COLOURS, literal
 
-    columns = min(len(view.seats), 4)
+    columns = min(len(view.seats), 4) + bool(view.groups)
     rows = -(-len(view.seats) // columns)
     figure = Figure(figsize=(3.2 * max(columns, 2), 3.2 * rows), dpi=100)
     canvas = FigureCanvasAgg(figure)
@@ -74,6 +95,13 @@ def picture(view: Scene) -> NDArray[np.uint8]:
         caption = f"reward {number(seat.reward)}, {view.regret_name} {number(seat.regret)}"
         ax.set_title(f"{literal(seat.title)}\n{caption}", fontsize=9)
         ax.set_ylim(0, 1)
+        ax.spines[["top", "right"]].set_visible(False)
+    if view.groups:
+        ax, places = figure.add_subplot(rows, columns, columns), range(len(view.groups))
+        names, _, regrets, coming = zip(*view.groups, strict=True)
+        ax.bar(places, regrets, color=[COLOURS[is_next] for is_next in coming])
+        ax.set_xticks(places, map(literal, names), fontsize=8, rotation=30 * (len(places) > 4))
+        ax.set_title("each group's regret\n(orange: in the next round)", fontsize=9)
         ax.spines[["top", "right"]].set_visible(False)
     canvas.draw()
     return np.asarray(canvas.buffer_rgba())[..., :3].copy()

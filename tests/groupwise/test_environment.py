@@ -87,3 +87,29 @@ def test_a_random_game_is_fresh_each_episode_and_is_the_one_played():
     )
     env.reset()
     assert env.unwrapped.game != first != load_game("random_groups")
+
+
+def test_rendering_shows_each_groups_regret_and_the_coming_groups():
+    env = gymnasium.make(ID, game=LOSSES, groups=GROUPS, group_names=["$north", "south"], render_mode="ansi")
+    env.reset(seed=0)
+    env.step(1)
+    assert [line.split() for line in env.render().splitlines()[-2:]] == [
+        ["$north", "yes", "1", "1"],
+        ["south", "yes", "0", "0"],
+    ]
+    env.step(0)
+    env.step(0)
+    assert "yes" not in env.render()
+
+
+def test_of_many_groups_those_with_most_regret_are_rendered():
+    losses, groups = np.column_stack([np.linspace(0, 1, 30), np.zeros(30)]), np.eye(30)
+    texts, pictures = (gymnasium.make(ID, game=losses, groups=groups, render_mode=m) for m in ("ansi", "rgb_array"))
+    for env in (texts, pictures):
+        env.reset(seed=0)
+    blank = pictures.render()
+    for _ in range(30):
+        texts.step(0)
+        pictures.step(0)
+    assert [int(line.split()[0]) for line in texts.render().splitlines()[-12:]] == list(range(18, 30))
+    assert blank.shape == pictures.render().shape and (blank != pictures.render()).any()
