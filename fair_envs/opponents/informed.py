@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fair_envs.engine.agent import CompiledAgent
 from fair_envs.engine.memory import zeros
-from fair_envs.engine.numerics import Numbers, copy, largest, softmax, where
+from fair_envs.engine.numerics import Numbers, copy, first_best, softmax
 from fair_envs.engine.port import Turn
 from fair_envs.engine.seat import Seat
 
@@ -44,10 +44,7 @@ class InformedHedge(CompiledAgent):
 
 class BestResponseState(NamedTuple):
     def strategy(self, turn: Turn, out: Numbers) -> None:
-        best, unclaimed = largest(turn.current_payoffs), 1.0
-        for a in range(len(out)):
-            out[a] = where(turn.current_payoffs[a] == best, unclaimed, 0.0)
-            unclaimed -= out[a]
+        first_best(turn.current_payoffs, out)
 
 
 class BestResponse(CompiledAgent):
