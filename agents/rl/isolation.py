@@ -29,16 +29,16 @@ class Isolation:
     """The generators that `seed=seed` would give a model. Between turns, `numpy` and `torch` draw from them."""
 
     def __init__(self, seed: int) -> None:
-        self._python, self._bits = random.Random(seed).getstate(), np.random.MT19937(0)
-        self.numpy, self.torch = np.random.RandomState(self._bits), torch.Generator().manual_seed(seed)
-        self.numpy.set_state(np.random.RandomState(seed).get_state())
+        torch_state = torch.Generator().manual_seed(seed).get_state().numpy()
+        self.__setstate__((random.Random(seed).getstate(), np.random.RandomState(seed).get_state(), torch_state))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._python, self._bits, self.torch.get_state()
+        return self._python, self.numpy.get_state(), self.torch.get_state().numpy()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._python, self._bits, torch_state = state
-        self.numpy, self.torch = np.random.RandomState(self._bits), torch.Generator().set_state(torch_state)
+        self._python, self._bits = state[0], np.random.MT19937(0)
+        self.numpy, self.torch = np.random.RandomState(self._bits), torch.Generator().set_state(torch.tensor(state[2]))
+        self.numpy.set_state(state[1])
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[None]:

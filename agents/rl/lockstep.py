@@ -102,6 +102,8 @@ class Lockstep:
                 raise
         self._action = move
 
-    def __reduce__(self) -> NoReturn:
+    def _refuse(self, *arguments: Any) -> NoReturn:
         name = type(self.model).__name__
-        raise TypeError(f"a seated {name} runs in a thread, so it cannot be copied or pickled; save its `model`")
+        raise TypeError(f"a seated {name} runs in a thread, so it cannot be copied or saved; save its `model`")
+
+    __reduce__ = saved_state = restore_state = _refuse

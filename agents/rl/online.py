@@ -118,6 +118,16 @@ class _Tuned(SB3):
         by_family = _tuned_settings()[self.library_name]
         return by_family.get(seat.family or "", by_family["fair_zero_sum"]) | self.settings
 
+    def saved_state(self) -> dict[str, Any]:
+        state = {"view": self._view.numbers.copy(), "reward": self._reward, "driver": self._driver.saved_state()}
+        return state | {"settings": self.settings_for(self._seat)}
+
+    def restore_state(self, saved: dict[str, Any]) -> None:
+        if saved["settings"] != self.settings_for(self._seat):
+            raise ValueError(f"it was saved with the settings {saved['settings']}, and the defaults have since changed")
+        self._driver.restore_state(saved["driver"])
+        self._view.numbers[:], self._reward = saved["view"], saved["reward"]
+
 
 class PPO(_Tuned):
     """Proximal policy optimisation (Schulman et al., 2017), as Stable-Baselines3 has it.

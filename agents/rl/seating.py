@@ -26,7 +26,10 @@ def built(cls: Any, env: Any, settings: dict[str, Any], seed: int) -> Any:
     Passing the seed would also reseed the caller's GPU generators.
     """
     policy = next((name for name in cls.policy_aliases if name.startswith("Mlp")), "MlpPolicy")
-    model = cls(**{"policy": policy} | copy.deepcopy(settings), env=env, device="cpu")
+    try:
+        model = cls(**{"policy": policy} | copy.deepcopy(settings), env=env, device="cpu")
+    except AssertionError as error:  # how the library refuses an argument
+        raise ValueError(f"cannot make {cls.__name__}: {error}") from error
     model.seed = seed
     model.action_space.seed(seed)
     model.env.seed(seed)

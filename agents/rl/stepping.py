@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from agents.rl import probabilities
+from agents.rl import probabilities, saving
 from agents.rl.isolation import Isolation, one_thread
 from agents.rl.view import Observation
 from fair_envs.engine.numerics import Numbers
@@ -25,6 +25,14 @@ class Stepper:
 
     def close(self) -> None:
         """There is nothing to release, so the model can play on."""
+
+    def saved_state(self) -> dict[str, Any]:
+        return {"model": saving.saved(self.model), "generators": self._isolation.__getstate__(), "action": self._action}
+
+    def restore_state(self, saved: dict[str, Any]) -> None:
+        saving.restore(self.model, saved["model"])
+        self._isolation.__setstate__(saved["generators"])
+        self._action = saved["action"]
 
     def _note_progress(self) -> None:
         """Schedules stay at their last value if the model plays on past its horizon."""

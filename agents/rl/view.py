@@ -7,6 +7,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from fair_envs.engine.memory import Memory, common
+from fair_envs.engine.numerics import Numbers
 from fair_envs.engine.observation import Observer
 from fair_envs.engine.port import Port, tick
 from fair_envs.engine.routine import Call, Routine, slots_in
@@ -20,7 +21,8 @@ def with_fields(seat: Seat) -> Seat:
     """`seat`, with `reveals` filled in if it stands outside a game and does not say what it will be shown."""
     if seat.reveals is not None:
         return seat
-    shown = {"payoffs", "groups"} if seat.groups else {"reward"} if seat.symbols is None else {"symbol", "earned"}
+    shown = {"reward"} if seat.symbols is None else {"symbol", "earned"}
+    shown |= {"payoffs", "groups"} if seat.groups else set()
     return dataclasses.replace(seat, reveals=ALWAYS | shown)
 
 
@@ -39,6 +41,11 @@ class View:
         self._columns = self._memory.columns(observer.vector)
         self._memory.restart()
 
+    @property
+    def numbers(self) -> Numbers:
+        """All that the view holds, to be read or overwritten."""
+        return self._memory.arena[0]
+
     def announce(self, context: object) -> None:
         self._inbox.context(self._memory, context)
         self._announce.once()
@@ -48,4 +55,4 @@ class View:
         self._record.once()
 
     def observation(self) -> Observation:
-        return self._memory.arena[0, self._columns].astype(np.float32)
+        return self.numbers[self._columns].astype(np.float32)
