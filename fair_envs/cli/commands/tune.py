@@ -7,9 +7,9 @@ import itertools
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--algorithm", nargs="+", type=str.upper, help="any of PPO, A2C and DQN (default: all)")
     parser.add_argument("--family", nargs="+", help="such as fair_zero_sum (default: all)")
-    parser.add_argument("--candidates", type=int, default=12, help="how many settings to try (default: 12)")
-    parser.add_argument("--rounds", type=float, default=2500, help="the heat's horizon (default: 2500)")
-    parser.add_argument("--seed", type=int, default=1000, help="draws the candidates and games (default: 1000)")
+    parser.add_argument("--candidates", type=int, help="how many settings to try (default: 24)")
+    parser.add_argument("--rounds", type=float, help="the heat's horizon (default: 2500)")
+    parser.add_argument("--seed", type=int, help="draws the candidates and games (default: 1000)")
     parser.add_argument("--out", metavar="FILE", help="a JSON file to enter the winners in")
 
 
@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> None:
     families = [checks.one_of("family", name, searching.TASKS) for name in arguments.family or searching.TASKS]
     if arguments.out:
         searching.stored(arguments.out)
-    sizes = {name: getattr(arguments, name) for name in ("candidates", "rounds", "seed")}
+    sizes = {name: value for name in ("candidates", "rounds", "seed") if (value := vars(arguments)[name]) is not None}
     for family, algorithm in itertools.product(families, algorithms):
         trials = searching.search(algorithm, family, **sizes)
         rows = [[*trials[0].settings, "heat", "final"]]
