@@ -1,0 +1,13 @@
+"""PPO trains on random games, and then meets Fair-UCB on games that it never saw.
+
+The figures in docs/rl.md come from a longer training.
+"""
+
+import agents
+from agents.rl.training import train
+from fair_envs import load_game, play, ranking
+
+trained = agents.Pretrained(train("FairZeroSum-v0", steps=300_000, horizon=200, seed=0))
+
+unseen = [load_game("random_matrix", seed=seed) for seed in range(30)]
+print(ranking([play(unseen, [agent, "informed_hedge"], rounds=200) for agent in (trained, "fair_ucb", "uniform")]))

@@ -1,0 +1,8 @@
+"""Two Stable-Baselines3 models learn against each other, each in its own seat."""
+
+import agents
+from fair_envs import play
+
+result = play("biased_rps", [agents.PPO(), agents.DQN()], rounds=2000, runs=3, seed=0)
+print(result)
+result.plot("exploitability").figure.savefig("ppo_against_dqn.png")

@@ -1,0 +1,8 @@
+"""PPO plays two HOOD learners in a three-player game, on the same feedback and the same number of rounds."""
+
+import agents
+from fair_envs import play, ranking
+
+others = [agents.HOOD(), agents.HOOD()]
+rivals = [agents.PPO(), agents.HOOD(), "uniform"]
+print(ranking([play("tilted_jordan", [rival, *others], rounds=2000, runs=3, seed=0) for rival in rivals]))

@@ -1,0 +1,14 @@
+"""Stable-Baselines3's PPO on the Gymnasium environment, with its regret recorded as it trains."""
+
+import gymnasium as gym
+from stable_baselines3 import PPO
+
+import agents
+from fair_envs import RecordRegret
+
+env = RecordRegret(gym.make("FairZeroSum-v0", horizon=4096))
+
+# The library's defaults suit long tasks with state. These are the ones found for this family.
+settings = agents.PPO().settings_for(env.unwrapped.game.seat())
+PPO("MlpPolicy", env, seed=0, **settings).learn(4096)
+print(env.result())
