@@ -1,0 +1,117 @@
+"""At small sizes every claim holds, and each of its checks fails for some wrong agent, game or solver."""
+
+import dataclasses
+import functools
+
+import numpy as np
+import pytest
+
+import agents
+from fair_envs import FairZeroSumGame, GroupwiseGame, registry
+from fair_envs.claims import CLAIMS
+from fair_envs.claims.finding import examine
+from fair_envs.games.catalogue import MAKERS
+from fair_envs.games.fair_zero_sum import solution
+from fair_envs.opponents import Switching, Uniform
+
+SMALL = {
+    "etc_rate": {"horizons": (1e3, 3e5), "runs": 24},
+    "etc_gap": {"gaps": (0.12, 0.06), "horizons": (4e4, 3e5), "runs": 2},
+    "price_of_fairness": {"games": 40},
+    "full_support": {"games": 40},
+    "hood_plateau": {"rounds": 10**6, "players": (3,)},
+    "cce_gap": {"rounds": 10**6},
+    "hedge_fails_groups": {"horizons": (1e3, 1e4)},
+    "groupwise_bounds": {"rounds": 3000, "runs": 1},
+}
+
+
+def agent(name, maker):
+    """`maker` answers to a registered name. It is given the claim's settings as a dictionary."""
+
+    def apply(monkeypatch):
+        class Impostor(Uniform):
+            def __new__(cls, **settings):
+                return maker(settings)
+
+        real = registry.agent_class
+        monkeypatch.setattr(registry, "agent_class", lambda asked: Impostor if asked == name else real(asked))
+
+    return apply
+
+
+def game(name, maker):
+    return lambda monkeypatch: monkeypatch.setitem(MAKERS, name, maker)
+
+
+def solver(change):
+    def apply(monkeypatch):
+        real = solution.solve
+        monkeypatch.setattr(solution, "solve", lambda payoffs, alpha: change(real, payoffs, alpha))
+
+    return apply
+
+
+def free_with_full_support(solve, payoffs, alpha):
+    is_free = solve(payoffs, 0).row.min() > 0
+    return dataclasses.replace(solve(payoffs, alpha), price_of_fairness=0) if is_free else solve(payoffs, alpha)
+
+
+#: The claim, what is wrong, the fault, and words of the checks that must then fail ("" for all of them).
+FAULTS = [
+    ("etc_rate", "never learns", agent("fair_etc", lambda _: Switching()), [""]),
+    ("etc_rate", "has a better rate", agent("fair_etc", lambda _: agents.Exp3IX()), ["best response"]),
+    ("etc_gap", "ignores the gap", agent("fair_etc", lambda _: agents.FairETC()), ["exponent"]),
+    ("etc_gap", "commits too soon", agent("fair_etc", lambda _: agents.FairETC(gap=5)), ["still exploitable"]),
+    ("price_of_fairness", "doubles the floor", solver(lambda solve, a, alpha: solve(a, min(1, 2 * alpha))), [""]),
+    ("price_of_fairness", "halves the floor", solver(lambda solve, a, alpha: solve(a, alpha / 2)), ["distance"]),
+    ("full_support", "trusts full support", solver(free_with_full_support), ["price"]),
+    ("full_support", "is pennies", game("full_support", lambda: FairZeroSumGame(np.eye(2))), ["the example"]),
+    ("hood_plateau", "never learns", agent("hood", lambda _: Uniform()), [""]),
+    ("hood_plateau", "is Hedge", agent("hood", lambda _: agents.Hedge()), ["pennies: its rise"]),
+    ("cce_gap", "never learns", agent("hood", lambda _: Uniform()), [""]),
+    ("cce_gap", "is Hedge", agent("hood", lambda _: agents.Hedge()), ["pennies: exponent"]),
+    ("hedge_fails_groups", "sees groups", agent("hedge", lambda s: agents.PairHedge(**s)), ["second phase"]),
+    ("hedge_fails_groups", "never learns", agent("hedge", lambda _: Uniform()), [""]),
+    (
+        "hedge_fails_groups",
+        "has one best expert",
+        game("two_phase", lambda: GroupwiseGame([[0, 1]] * 2, np.eye(2), order="phases")),
+        ["second phase"],
+    ),
+    ("groupwise_bounds", "PairHedge is Hedge", agent("pair_hedge", lambda s: agents.Hedge(**s)), ["PairHedge"]),
+    ("groupwise_bounds", "AdaNormalHedge is Hedge", agent("ada_normal_hedge", lambda _: agents.Hedge()), ["AdaNormal"]),
+]
+
+
+@functools.cache
+def honest(name):
+    return examine(CLAIMS[name], **SMALL[name])
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_a_claim_holds_and_is_drawn(name, tmp_path):
+    finding = honest(name)
+    assert finding.holds, str(finding)
+    finding.save(tmp_path)
+    assert all(ax.lines and ax.get_xlabel() for ax in finding.trial.figure.axes)
+
+
+@pytest.mark.parametrize("name, fault, words", [pytest.param(c, f, w, id=f"{c}: {why}") for c, why, f, w in FAULTS])
+def test_a_fault_fails_the_checks_that_look_for_it(name, fault, words, monkeypatch):
+    fault(monkeypatch)
+    finding = examine(CLAIMS[name], **SMALL[name])
+    assert finding.error is None and not finding.holds, str(finding)
+    for word in words:
+        assert {check.holds for check in finding.checks if word in check.what} == {False}, str(finding)
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_every_check_has_a_fault_above(name):
+    words = [word for claim, _, _, words in FAULTS if claim == name for word in words]
+    assert [check.what for check in honest(name).checks if not any(word in check.what for word in words)] == []
+
+
+def test_the_seed_decides_the_measurements():
+    first, again, other = (examine(CLAIMS["etc_rate"], seed, horizons=(100, 1000), runs=4) for seed in (1, 1, 2))
+    assert first.checks == again.checks != other.checks
