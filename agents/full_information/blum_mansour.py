@@ -21,8 +21,7 @@ from fair_envs.engine.agent import Agent, Bound, CompiledAgent
 from fair_envs.engine.game import Game
 from fair_envs.engine.match import as_agent
 from fair_envs.engine.memory import stream, zeros
-from fair_envs.engine.numerics import Numbers, copy
-from fair_envs.engine.observation import outer
+from fair_envs.engine.numerics import Numbers, copy, outer
 from fair_envs.engine.port import Port, Wiring
 from fair_envs.engine.routine import Call
 from fair_envs.engine.seat import Seat

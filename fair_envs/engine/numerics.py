@@ -30,6 +30,7 @@ __all__ = [
     "ask",
     "compiled",
     "copy",
+    "decay",
     "dot",
     "every_run",
     "exp",
@@ -45,9 +46,11 @@ __all__ = [
     "minimum",
     "normalise_positive",
     "one_hot",
+    "outer",
     "sample",
     "scale",
     "softmax",
+    "softmax_into",
     "take",
     "teach",
     "total",
@@ -64,6 +67,12 @@ _LOG2_E = 1 / math.log(2)
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # n times the high part is exact
 _ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves the nearest integer, plus the exponent's bias, in the low bits
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(14))
+# 2**r on [-1/2, 1/2]: 1 + r p(r), where p interpolates at ten Chebyshev nodes.
+_EXP2_FIT = (
+    *(1.0, 0.6931471805599462, 0.24022650695910075, 0.05550410866465167, 0.009618129107618665),
+    *(0.0013333558200794592, 0.00015403530424776529, 1.5252672924850737e-05, 1.3215451633221434e-06),
+    *(1.0205905413765595e-07, 7.070977866508139e-09),
+)
 _ATANH_SERIES = tuple(1 / power for power in range(21, 1, -2))
 _SINE_SERIES = tuple((-1) ** (power // 2) / math.factorial(power) for power in range(21, 0, -2))
 
@@ -81,6 +90,18 @@ def exp(x: float) -> float:
     middle = fma(r4, high, fma(r2, fma(r, c[7], c[6]), fma(r, c[5], c[4])))
     series = 1 + fma(r4, middle, fma(r2, fma(r, c[3], c[2]), r))
     return where(x < -700, 0.0, where(x > 709, math.inf, series * low_bits_as_exponent(rounded)))
+
+
+@kernel
+def decay(x: float) -> float:
+    """e**x for x <= 0, at half the cost of `exp`. Its error is 1e-15, relative, plus that of rounding x once."""
+    x = maximum(-709.1, x)  # which gives the exponent field 0, and so the result 0
+    rounded = fma(x, _LOG2_E, _ROUNDER)
+    r, c = fma(x, _LOG2_E, _ROUNDER - rounded), _EXP2_FIT
+    r2 = r * r
+    even = fma(r2, fma(r2, fma(r2, fma(r2, fma(r2, c[10], c[8]), c[6]), c[4]), c[2]), c[0])
+    odd = fma(r2, fma(r2, fma(r2, fma(r2, c[9], c[7]), c[5]), c[3]), c[1])
+    return fma(r, odd, even) * low_bits_as_exponent(rounded)
 
 
 @kernel
@@ -135,6 +156,15 @@ def one_hot(index: float, out: Numbers) -> None:
 
 
 @kernel
+def outer(left: Numbers, right: Numbers, out: Numbers) -> None:
+    """Every product of an entry of `left` and one of `right`, flattened."""
+    for i in range(len(left)):
+        factor, first = left[i], i * len(right)
+        for j in range(len(right)):
+            out[np.uint64(first + j)] = factor * right[j]  # an unsigned index needs no test for wrapping around
+
+
+@kernel
 def total(x: Numbers) -> float:
     value = x[0]
     for a in range(1, len(x)):
@@ -151,7 +181,21 @@ def largest(x: Numbers) -> float:
 
 
 @kernel
+def _long_dot(x: Numbers, y: Numbers) -> float:
+    """In four parts, since each addition waits for the one before."""
+    first = second = third = fourth = 0.0
+    for a in range(len(x) % 4):
+        first = fma(x[a], y[a], first)
+    for a in range(len(x) % 4, len(x), 4):
+        first, second = fma(x[a], y[a], first), fma(x[a + 1], y[a + 1], second)
+        third, fourth = fma(x[a + 2], y[a + 2], third), fma(x[a + 3], y[a + 3], fourth)
+    return (first + second) + (third + fourth)
+
+
+@kernel
 def dot(x: Numbers, y: Numbers) -> float:
+    if len(x) >= 32:
+        return _long_dot(x, y)
     value = x[0] * y[0]
     for a in range(1, len(x)):
         value = fma(x[a], y[a], value)
@@ -177,29 +221,69 @@ def add_advantages(strategy: Numbers, payoffs: Numbers, regrets: Numbers) -> flo
 
 
 @kernel
-def weighted_rows(weights: Numbers, matrix: Numbers, out: Numbers) -> None:
-    """out = weights @ matrix. Going along the rows vectorises without reordering any sum."""
+def _by_columns(weights: Numbers, matrix: Numbers, out: Numbers) -> None:
+    """Sums stay in registers, two at a time."""
+    j = len(out) % 2
+    if j:
+        left = weights[0] * matrix[0, 0]
+        for i in range(1, len(weights)):
+            left = fma(weights[i], matrix[i, 0], left)
+        out[0] = left
+    while j < len(out):
+        left, right = weights[0] * matrix[0, j], weights[0] * matrix[0, j + 1]
+        for i in range(1, len(weights)):
+            left, right = fma(weights[i], matrix[i, j], left), fma(weights[i], matrix[i, j + 1], right)
+        out[j], out[j + 1] = left, right
+        j += 2
+
+
+@kernel
+def _by_rows(weights: Numbers, matrix: Numbers, out: Numbers) -> None:
+    """Going along the rows vectorises without reordering any sum, and lets rows of weight 0 be skipped."""
     w = weights[0]
     for j in range(len(out)):
-        out[j] = w * matrix[0, j]
-    singles = 1 + (len(weights) - 1) % 4
+        out[j] = fma(w, matrix[0, j], 0.0)  # never -0, whose sign would tell whether a row was skipped
+    # A matrix for each lane outgrows the first cache, and is fetched fastest as one stream.
+    blocks = 0 if matrix.itemsize > 8 else (len(weights) - 1) // 4
+    singles = len(weights) - 4 * blocks
     for i in range(1, singles):
         w = weights[i]
-        for j in range(len(out)):
-            out[j] = fma(w, matrix[i, j], out[j])
-    for i in range(singles, len(weights), 4):
+        if any_run(w != 0):
+            for j in range(len(out)):
+                out[j] = fma(w, matrix[i, j], out[j])
+    for block in range(blocks):
+        i = singles + 4 * block
         w0, w1, w2, w3 = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
-        for j in range(len(out)):
-            partial = fma(w1, matrix[i + 1, j], fma(w0, matrix[i, j], out[j]))
-            out[j] = fma(w3, matrix[i + 3, j], fma(w2, matrix[i + 2, j], partial))
+        if any_run((w0 != 0) | (w1 != 0) | (w2 != 0) | (w3 != 0)):
+            for j in range(len(out)):
+                partial = fma(w1, matrix[i + 1, j], fma(w0, matrix[i, j], out[j]))
+                out[j] = fma(w3, matrix[i + 3, j], fma(w2, matrix[i + 2, j], partial))
+
+
+@kernel
+def weighted_rows(weights: Numbers, matrix: Numbers, out: Numbers) -> None:
+    """out = weights @ matrix for a finite matrix, each sum taken in the order of the rows."""
+    if len(out) < 16:
+        _by_columns(weights, matrix, out)
+    else:
+        _by_rows(weights, matrix, out)
+
+
+@kernel
+def softmax_into(scores: Numbers, out: Numbers) -> None:
+    """Write probabilities in proportion to the scores' exponentials to another array."""
+    top = largest(scores)
+    for a in range(len(out)):
+        out[a] = decay(scores[a] - top)
+    scale(out, 1 / total(out))
 
 
 @kernel
 def softmax(x: Numbers) -> None:
-    """Replace scores by probabilities in proportion to their exponentials."""
+    """The same in place. `softmax_into(x, x)` would not vectorise, since its arrays overlap."""
     top = largest(x)
     for a in range(len(x)):
-        x[a] = exp(x[a] - top)
+        x[a] = decay(x[a] - top)
     scale(x, 1 / total(x))
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from fair_envs import checks
 from fair_envs.engine.agent import CompiledAgent
 from fair_envs.engine.memory import zeros
-from fair_envs.engine.numerics import Numbers, copy, dot, kernel, softmax
+from fair_envs.engine.numerics import Numbers, dot, kernel, softmax_into
 from fair_envs.engine.port import Turn
 from fair_envs.engine.seat import Seat
 
@@ -44,8 +44,7 @@ class OptimisticHedgeState(NamedTuple):
     memory: Optimism
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
-        copy(self.memory.scores, out)
-        softmax(out)
+        softmax_into(self.memory.scores, out)
 
     def update(self, turn: Turn) -> None:
         count_twice(self.memory, turn)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 
 from fair_envs.engine import numerics
 from fair_envs.engine.memory import Memory, per_run, stream, zeros
@@ -88,15 +88,53 @@ def test_sampling_follows_the_weights_and_never_draws_a_zero(weights):
     assert (np.abs(drawn - 64_000 * shares) <= 5 * np.sqrt(64_000 * shares * (1 - shares))).all()
 
 
-@given(st.integers(1, 14), st.integers(1, 14), st.sampled_from([1, 16]))
-def test_weighted_rows_is_a_matrix_product(rows, columns, width):
+@given(st.integers(1, 40), st.integers(1, 40), st.sampled_from([0, 0.9, 0.99]))
+def test_weighted_rows_is_a_matrix_product_with_the_same_bits_however_it_is_laid_out(rows, columns, sparsity):
     rng = np.random.default_rng(rows * columns)
-    weights, matrix, out = rng.random(rows), rng.random((rows, columns)), zeros(columns)
-    memory = run(numerics.weighted_rows, per_run(weights), matrix, out, width=width)
-    np.testing.assert_allclose(memory.read(out)[0], weights @ matrix, rtol=1e-14)
+    values = rng.random((16, rows)) * (rng.random((16, rows)) >= sparsity)
+    matrix, weights, out = rng.uniform(-1, 1, (rows, columns)), zeros(rows), zeros(columns)
+    products = [
+        run(numerics.weighted_rows, weights, table, out, runs=16, width=width, given=[(weights, values)]).read(out)
+        for table, width in ((matrix, 1), (matrix, 16), (per_run(matrix), 16))
+    ]
+    np.testing.assert_allclose(products[0], values @ matrix, rtol=0, atol=1e-14)
+    assert len({product.tobytes() for product in products}) == 1
 
 
 @pytest.mark.parametrize("array", [np.ones((3, 3)).T[:2], np.ones(3, np.int16), [1.0, 2.0]])
 def test_arrays_that_compiled_code_would_misread_are_refused(array):
     with pytest.raises(TypeError, match="C-ordered"):
         run(numerics.copy, array, zeros(2))
+
+
+def reduce_and_softmax(x, y, product, into, in_place, decayed):
+    product[0] = numerics.dot(x, y)
+    numerics.softmax_into(x, into)
+    numerics.copy(x, in_place)
+    numerics.softmax(in_place)
+    for a in range(len(x)):
+        decayed[a] = numerics.decay(x[a])
+
+
+def reduced(x, y, width):
+    slots = [zeros(count) for count in (x.shape[1], x.shape[1], 1, *[x.shape[1]] * 3)]
+    memory = run(reduce_and_softmax, *slots, runs=len(x), width=width, given=[(slots[0], x), (slots[1], y)])
+    return [memory.read(slot) for slot in slots[2:]]
+
+
+@pytest.mark.parametrize("count", [1, 3, 31, 32, 35, 200])
+def test_dot_softmax_and_decay_match_numpy_and_agree_across_widths(count):
+    rng = np.random.default_rng(count)
+    x, y = -rng.random((16, count)) * np.geomspace(0.1, 700, 16)[:, None], rng.random((16, count))
+    product, into, in_place, decayed = alone = reduced(x, y, 1)
+    np.testing.assert_allclose(product[:, 0], (x * y).sum(axis=1), rtol=1e-14)
+    np.testing.assert_allclose(into, special.softmax(x, axis=1), rtol=1e-13)
+    np.testing.assert_array_equal(into, in_place)
+    assert (np.abs(decayed / np.exp(x) - 1) <= 1e-15 + 2**-53 * np.abs(x)).all()
+    np.testing.assert_equal(alone, reduced(x, y, 16))
+
+
+@pytest.mark.parametrize("width", [1, 16])
+def test_decay_keeps_special_values(width):
+    x = np.array([[0, -709.1, -1e300, -np.inf, np.nan]])
+    np.testing.assert_array_equal(reduced(x, x, width)[3], [[1, 0, 0, 0, np.nan]])

@@ -14,7 +14,7 @@ def solved(chains, width):
     return memory.read(out)
 
 
-@pytest.mark.parametrize("states", [1, 2, 3, 7, 40])
+@pytest.mark.parametrize("states", [1, 2, 3, 7, 12, 13, 42])
 def test_it_is_a_fixed_point_with_the_same_bits_in_lanes(states):
     chains = np.random.default_rng(states).dirichlet(np.full(states, 0.3), (16, states))
     x = solved(chains, 1)

@@ -17,9 +17,11 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
+from fair_envs.engine.native.pipeline import Pipeline
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": Pipeline}
 _INLINED = _OPTIONS | {"forceinline": True}
 _METHODS = ("strategy", "update")
 _NATIVE = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]

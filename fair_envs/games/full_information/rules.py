@@ -22,6 +22,7 @@ from fair_envs.engine.numerics import (
     maximum,
     minimum,
     normalise_positive,
+    outer,
     take,
     weighted_rows,
     where,
@@ -74,13 +75,12 @@ class Table(NamedTuple):
 def _score(weights: Numbers, gains: Numbers, account: Account) -> None:
     strategy, values, regrets, plays, totals = account
     weighted_rows(weights, gains, values)
-    gained = dot(strategy, values)
+    gained, peak = dot(strategy, values), totals[_PEAK]
+    totals[_LATEST], totals[_TOTAL] = gained, totals[_TOTAL] + gained
     for a in range(len(values)):
-        regrets[a] += values[a] - gained
-        plays[a] += strategy[a]
-    totals[_LATEST] = gained
-    totals[_TOTAL] += gained
-    totals[_PEAK] = maximum(totals[_PEAK], largest(regrets))
+        regret = regrets[a] + (values[a] - gained)
+        regrets[a], plays[a], peak = regret, plays[a] + strategy[a], maximum(regret, peak)
+    totals[_PEAK] = peak
 
 
 @kernel
@@ -136,6 +136,7 @@ class FullInformationRules(Rules):
         super().__init__(game, request)
         seats = len(game.shape)
         self.sampled = "realised_regret" in request.metrics or not all(map(_SAMPLED.isdisjoint, request.needs))
+        self._scratches: dict[tuple[str, int], Any] = {}
         self.ledger["scale"] = self.table_slot("scale")
         totals = self.ledger["totals"] = zeros(seats, 3)
         self._accounts = [
@@ -156,11 +157,19 @@ class FullInformationRules(Rules):
         gains, steps = self.tables[f"gains {index}"], list[Step]()
         others = [each for seat, each in enumerate(strategies) if seat != index and len(each) > 1] or [np.ones(1)]
         size = math.prod(gains.shape)
+        if len(others) > 2:  # two seats at once leave a table small enough to stay in the cache
+            pair = self._scratch("pair", len(others[0]) * len(others[1]))
+            steps.append(Call(outer, others[0], others[1], pair))
+            others[:2] = [pair]
         for weights in others[:-1]:
             size //= len(weights)
-            gains, larger = zeros(size), gains
+            gains, larger = self._scratch("table", size), gains
             steps.append(Call(weighted_rows, weights, larger.reshape(len(weights), size), gains))
         return steps, others[-1], gains.reshape(len(others[-1]), self.game.shape[index])
+
+    def _scratch(self, purpose: str, size: int) -> Any:
+        """Working room that the seats use in turn."""
+        return self._scratches.setdefault((purpose, size), zeros(size))
 
     def _valuing(self, index: int, strategies: Sequence[Any], out: Any) -> list[Step]:
         steps, weights, gains = self._averaging(index, strategies)
