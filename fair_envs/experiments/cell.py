@@ -2,8 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from fair_envs.results.oracle import ORACLE
+
 SELF = "self"
-ORACLE = " (oracle: true loss)"
 
 
 def titled(label: str, options: dict[str, Any]) -> str:

@@ -44,7 +44,7 @@ def draw(
             f", {cell.horizon:,} rounds" if len(horizons) > 1 and x != "horizon" else ""
         )
         owner = cell.agent.plain_title + (f", {cell.setting}" if len(settings) > 1 else "")
-        style = style_of(owner) | ({"linestyle": "--"} if cell.agent.is_oracle else {})
+        style = style_of(owner) | plots.dashes(cell.agent.name)
         label = cell.agent.title + where
         if x == "round":
             places, proved = points[0].rounds, points[0].bound.values if points[0].bound else np.nan

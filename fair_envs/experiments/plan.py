@@ -19,6 +19,7 @@ from fair_envs.experiments.entries import Entry, Listing, Seats
 from fair_envs.experiments.fingerprint import Fingerprints
 from fair_envs.experiments.spec import Match, Spec, is_list, refused
 from fair_envs.matches.play import play
+from fair_envs.results.oracle import has_oracle, is_oracle
 
 MAX_CELLS = 10**6
 
@@ -107,14 +108,16 @@ class _Planner:
                 if match.metric and self._scored.setdefault((entry, opponent), match.metric) != match.metric:
                     self._problems.append(f"{place}metric: an earlier match scores this game and opponent otherwise")
                 for agent, horizon in itertools.product(agents, sorted(match.rounds or [game.max_rounds])):
-                    chosen = self._spec.checkpoints and tuple(
-                        sorted({t for t in self._spec.checkpoints if t < horizon})
-                    )
-                    recipe = Recipe(entry, agent, opponent, horizon, self._spec.seed, chosen, metrics)  # type: ignore[arg-type]
-                    self._wish(entry, _Wish(recipe, match.runs, place.rstrip(".")))
-                    if _needs_oracle(game, agent.things[0]):
+                    recipe = Recipe(entry, agent, opponent, horizon, self._spec.seed, self._before(horizon), metrics)
+                    if not is_oracle(game, agent.things[0]):
+                        self._wish(entry, _Wish(recipe, match.runs, place.rstrip(".")))
+                    if has_oracle(game, agent.things[0]):
                         oracle = recipe._replace(game=self._oracle(entry, True), agent=self._oracle(agent, False))
                         self._wish(entry, _Wish(oracle, match.runs, place.rstrip(".")))
+
+    def _before(self, horizon: int) -> tuple[int, ...] | None:
+        chosen = self._spec.checkpoints
+        return None if chosen is None else tuple(sorted({point for point in chosen if point < horizon}))
 
     def _listings(self, items: list[Any], place: str, key: str) -> dict[str, Listing | Seats]:
         found: dict[str, Listing | Seats] = {}
@@ -177,7 +180,7 @@ class _Planner:
         self._wishes[identity] = wish
 
     def _cell(self, entry: Entry, wish: _Wish) -> Cell:
-        recipe, game = wish.recipe, entry.things[0]
+        recipe, game = wish.recipe, wish.recipe.game.things[0]
         # In zero-sum self-play Nash regret is near 0 however badly both play.
         is_mirror = game.family == "fair_zero_sum" and not recipe.opponent.things
         metric = self._scored.get((entry, recipe.opponent), "exploitability" if is_mirror else "regret")
@@ -185,13 +188,7 @@ class _Planner:
         sides = entry.side, recipe.agent.side, recipe.opponent.side
         cell = Cell(*sides, recipe.horizon, wish.runs, metric, measure, game.family, str(game), recipe.key)
         try:
-            check_seating(recipe.game.things[0], recipe.players, recipe.horizon)
+            check_seating(game, recipe.players, recipe.horizon)
         except CannotPlayError as error:
             return cell._replace(status="unsupported", reason=error.reason)
         return cell
-
-
-def _needs_oracle(game: Any, agent: Agent) -> bool:
-    """Whether the agent learns from a reward that stands in for a hidden loss."""
-    hides_loss = game.family == "partial_monitoring" and game.reward != "true"
-    return hides_loss and (agent.draws_own_action or "reward" in agent.needs)

@@ -74,11 +74,10 @@ def headline(found: Sequence[Score]) -> list[list[Score]]:
 
 
 def best_first(column: Sequence[Score]) -> list[Score]:
+    """By rank, with each oracle straight after its agent."""
     sign = -1 if column[0].cell.metric in HIGHER_IS_BETTER else 1
-    return sorted(
-        column,
-        key=lambda score: (score.rank or math.inf, sign * np.nan_to_num(score.estimate.value, nan=sign * math.inf)),
-    )
+    order = {s.cell.agent.title: (s.rank, sign * s.estimate.value) for s in column if s.rank is not None}
+    return sorted(column, key=lambda score: order.get(score.cell.agent.plain_title, (math.inf, 0)))
 
 
 def as_text(column: Sequence[Score]) -> str:

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
+from fair_envs.results.oracle import ORACLE
 from fair_envs.results.statistics import mean_interval
 
 if TYPE_CHECKING:
@@ -28,6 +29,11 @@ def nth_style(index: int) -> dict[str, Any]:
 def style_of(name: str) -> dict[str, Any]:
     """The style that an agent keeps in every plot that this process draws."""
     return nth_style(_seen.setdefault(name, len(_seen)))
+
+
+def dashes(name: str) -> dict[str, Any]:
+    """What sets an oracle's line apart from its agent's."""
+    return {"linestyle": "--"} if name.endswith(ORACLE) else {}
 
 
 def literal(text: str) -> str:
@@ -88,7 +94,7 @@ def plot_result(result: "Result", metric: str, seat: int, ax: Axes | None, bound
             values = result.details[metric][..., index]
             draw_mean(ax, result.rounds, values, **nth_style(index) | {"label": literal(part)} | style)
     else:
-        style = style_of(name) | {"label": literal(name)} | style
+        style = style_of(name.removesuffix(ORACLE)) | dashes(name) | {"label": literal(name)} | style
         line = draw_mean(ax, result.rounds, result.values(metric, seat), **style)
         if bound and (proved := result.bound(metric, seat)):
             title = f"{style['label']}: bound{' on the mean' * proved.in_expectation}"

@@ -13,6 +13,7 @@ from fair_envs.engine.agent import Agent, Bound, label
 from fair_envs.engine.game import Game
 from fair_envs.engine.numerics import Numbers
 from fair_envs.results import tables
+from fair_envs.results.oracle import ORACLE, is_oracle
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,8 +87,9 @@ class Result:
 
     @property
     def names(self) -> list[str]:
-        """A label for each seat's player."""
-        return [label(agent) for agent in self.agents]
+        """A label for each seat's player. A learner that is paid the hidden loss is called an oracle."""
+        first, *others = map(label, self.agents)
+        return [first + ORACLE * is_oracle(self.game, self.agents[0]), *others]
 
     def __getattr__(self, name: str) -> Numbers:
         if name in vars(self).get("details", ()):

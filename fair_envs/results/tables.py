@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fair_envs.results.oracle import ORACLE
 from fair_envs.results.statistics import Estimate, half_width, ranks
 
 if TYPE_CHECKING:
@@ -38,6 +39,11 @@ def interval(found: Estimate) -> str:
 
 def with_interval(found: Estimate) -> str:
     return f"{number(found.value)} {interval(found)}".rstrip()
+
+
+def places(found: Sequence[int]) -> list[str]:
+    """Ranks in print, where "=" marks one that is shared."""
+    return [f"{rank}{'=' * (found.count(rank) > 1)}" for rank in found]
 
 
 def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
@@ -74,16 +80,17 @@ def ranking(results: Sequence["Result"], metric: str = "regret", seat: int = 0) 
     """A table of one seat's agents by their final `metric`, lowest first.
 
     An agent shares the rank above it, marked "=", when Welch's test at 5% cannot separate it from the best
-    agent of that rank.
+    agent of that rank. An oracle has no rank.
     """
     if len({int(result.rounds[-1]) for result in results}) != 1:
         raise ValueError("a ranking needs results of one horizon")
     finals = sorted(((r.values(metric, seat)[:, -1], r) for r in results), key=lambda final: final[0].mean())
-    places = ranks([values for values, _ in finals])
+    rivals = {result: values for values, result in finals if not result.names[seat].endswith(ORACLE)}
+    ranked = dict(zip(rivals, places(ranks(list(rivals.values()))), strict=True))
     title = results[0].game.regret_name if metric == "regret" else metric
     rows = [["rank", "agent", f"{title} (95% interval)", "runs", "proved bound"]]
-    for rank, (values, result) in zip(places, finals, strict=True):
+    for values, result in finals:
         bound = result.bound(metric, seat)
-        proved, tie = number(bound.values[-1]) if bound else "-", "=" * (places.count(rank) > 1)
-        rows.append([f"{rank}{tie}", result.names[seat], estimate(values), f"{len(values):,}", proved])
+        proved = number(bound.values[-1]) if bound else "-"
+        rows.append([ranked.get(result, ""), result.names[seat], estimate(values), f"{len(values):,}", proved])
     return aligned(rows, left=2)

@@ -1,0 +1,5 @@
+OPTIMISM = 1.0
+
+
+def best(means):
+    return means.argmax()
