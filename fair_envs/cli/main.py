@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -37,6 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     # "module:Class" may name a file in the working folder. That folder goes last, so it hides no package.
     sys.path.append(os.getcwd())
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show must not cost the answer
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return arguments.command(arguments) or 0
     except KeyboardInterrupt:
