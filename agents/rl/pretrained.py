@@ -12,7 +12,7 @@ from gymnasium import spaces
 from agents.rl.view import View, with_fields
 from fair_envs.engine.agent import Agent
 from fair_envs.engine.numerics import Numbers
-from fair_envs.engine.observation import KINDS, layout, seat_marks, size_of
+from fair_envs.engine.observation import KINDS, layout, part_sizes, seat_marks, size_of
 from fair_envs.engine.seat import Feedback, Seat
 from fair_envs.envs.sb3 import require_sb3
 
@@ -39,11 +39,14 @@ class Pretrained(Agent):
         self.model = model if isinstance(model, Frozen) else Frozen(model)
 
     def _reading(self, seat: Seat) -> _Reading | None:
-        space = self.model.observation_space
+        space, note = self.model.observation_space, self.model.note
         if not isinstance(space, spaces.Box):
             return None
         for kind in KINDS:
-            size, marks = size_of(layout(with_fields(seat), kind)), len(seat.shape)
+            parts = layout(with_fields(seat), kind)
+            if note and note["parts"] != part_sizes(parts):  # different parts can add up to the same size
+                continue
+            size, marks = size_of(parts), len(seat.shape)
             if space.shape == (size + marks,) and (space.low[size:] == -1).all():
                 return _Reading(kind, marks)
             if space.shape == (size,):
@@ -58,12 +61,13 @@ class Pretrained(Agent):
             isinstance(actions, spaces.Box) and actions.shape == (seat.actions,)
         ):
             return f"it was trained to choose from {actions}, and the seat has {seat.actions} actions"
-        if self._reading(seat) is None:
-            sizes = " or ".join(str(size_of(layout(with_fields(seat), kind))) for kind in KINDS)
-            return (
-                f"it was trained on observations of shape {self.model.observation_space.shape}; here they have {sizes}"
-            )
-        return None
+        if self._reading(seat):
+            return None
+        if note:
+            shown = layout(with_fields(seat), "statistics" if "counts" in note["parts"] else "feedback")
+            return f"it was trained on observations made of {note['parts']}; here they are {part_sizes(shown)}"
+        sizes = " or ".join(str(size_of(layout(with_fields(seat), kind))) for kind in KINDS)
+        return f"it was trained on observations of shape {self.model.observation_space.shape}; here they have {sizes}"
 
     def start(self, seat: Seat) -> None:
         from agents.rl.isolation import Isolation

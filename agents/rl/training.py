@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from agents.rl import algorithms
 from fair_envs import checks
+from fair_envs.engine.observation import part_sizes
 from fair_envs.envs.sb3 import make_vec_env, require_sb3
 
 #: The environment's arguments, unless the caller gives others.
@@ -66,7 +67,9 @@ def train(
             return True
 
         model = built(cls, env, defaults | (settings or {}), hashed)
-        setattr(model, NOTE, {"format": NOTE_FORMAT, "family": env.episodes.match.rules.game.family})
+        interface = env.env_method("interface", indices=0)[0]
+        seen = {"family": interface.game.family, "parts": part_sizes(interface.layout())}
+        setattr(model, NOTE, {"format": NOTE_FORMAT, **seen})
         try:
             return model.learn(steps, report)
         finally:

@@ -54,6 +54,10 @@ def size_of(parts: dict[str, slice]) -> int:
     return max(span.stop for span in parts.values())
 
 
+def part_sizes(parts: dict[str, slice]) -> dict[str, int]:
+    return {name: span.stop - span.start for name, span in parts.items()}
+
+
 def seat_marks(seats: int) -> NDArray[np.float32]:
     """For each seat, what ends its observation when one policy plays them all."""
     return 2 * np.eye(seats, dtype=np.float32) - 1

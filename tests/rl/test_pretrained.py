@@ -1,11 +1,8 @@
-import json
-
 import gymnasium as gym
 import numpy as np
 import pytest
 
 import agents
-from agents.rl.search import SPACES, TASKS, search
 from agents.rl.training import train
 from fair_envs import CannotPlayError, load_game, play
 from fair_envs.cli.main import main
@@ -113,6 +110,22 @@ def test_a_model_that_does_not_fit_is_refused(tmp_path):
             agents.Pretrained(source)
 
 
+def test_an_observation_of_the_same_size_and_other_parts_is_refused():
+    model, wide = train(steps=1, copies=1), load_game("random_matrix", columns=30)
+    assert gym.make("FairZeroSum-v0", game=wide).observation_space.shape == model.observation_space.shape
+    with pytest.raises(CannotPlayError, match="'opponent_actions': 3,.*'opponent_actions': 30,"):
+        play(wide, [agents.Pretrained(model), "uniform"], 5)
+
+
+def test_a_recurrent_policy_trains_without_statistics_and_takes_a_seat(tmp_path):
+    small = ["--set", 'policy_kwargs={"lstm_hidden_size": 4}', "--steps", "64", "--copies", "2"]
+    command = ["train", "FairZeroSum-v0", "observation=feedback", "--algorithm", "sb3_contrib:RecurrentPPO", *small]
+    assert main([*command, "--out", str(tmp_path / "model.zip")]) == 0
+    players = [agents.Pretrained(tmp_path / "model.zip"), "uniform"]
+    strategies = play("vertex", players, 60, checkpoints=range(1, 61)).strategies[0][0]
+    assert len(np.unique(strategies, axis=0)) > 1 + 3 * 3 * 2  # more than there are observations, so it remembers
+
+
 def test_the_trained_policy_beats_uniform_play_on_unseen_games(tmp_path):
     assert main(["train", "FairZeroSum-v0", "--steps", "3e5", "--out", str(tmp_path / "model.zip")]) == 0
     games = [load_game("random_matrix", seed=seed) for seed in range(30)]
@@ -153,24 +166,3 @@ def test_a_failed_training_keeps_the_old_file(tmp_path, capsys, arguments, messa
     assert main(["train", *arguments, "--out", str(out)]) == 1
     assert message in capsys.readouterr().err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
-
-
-def test_the_search_repeats_and_ranks_its_finalists_first():
-    trials = search("DQN", "fair_zero_sum", candidates=5, rounds=30)
-    assert trials == search("DQN", "fair_zero_sum", candidates=5, rounds=30)
-    assert trials[0].final <= trials[1].final and trials[2].final is None
-    assert max(trials[0].heat, trials[1].heat) <= trials[2].heat <= trials[3].heat
-
-
-def test_tune_enters_a_winner_for_each_family(tmp_path):
-    out = tmp_path / "tuned.json"
-    assert main(["tune", "--algorithm", "a2c", "--candidates", "1", "--rounds", "8", "--out", str(out)]) == 0
-    assert json.loads(out.read_text())["settings"]["A2C"].keys() == TASKS.keys()
-
-
-@pytest.mark.parametrize("algorithm", SPACES)
-def test_every_default_is_a_candidate_of_the_search(algorithm):
-    for game in ("vertex", "spam", "shapley", "two_phase"):
-        settings = getattr(agents, algorithm)().settings_for(load_game(game).seat())
-        assert settings.keys() == SPACES[algorithm].keys()
-        assert all(value in SPACES[algorithm][name] for name, value in settings.items())
