@@ -123,7 +123,12 @@ def search(
 
 def stored(path: str | PathLike[str]) -> dict[str, Any]:
     """The results in a file like tuned.json, or none if there is no such file yet."""
-    found = json.loads(Path(path).read_text()) if Path(path).exists() else {"format": TUNED_FORMAT, "settings": {}}
+    if not Path(path).exists():
+        return {"format": TUNED_FORMAT, "settings": {}}
+    try:
+        found = json.loads(Path(path).read_text())
+    except ValueError:
+        found = None
     if not isinstance(found, dict) or found.get("format") != TUNED_FORMAT or "settings" not in found:
         raise ValueError(f"{path} does not hold tuned settings of format {TUNED_FORMAT}")
     return found

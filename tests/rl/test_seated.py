@@ -94,6 +94,16 @@ def test_a_model_plays_exactly_the_rounds_given(agent):
     assert not model_threads()
 
 
+@pytest.mark.parametrize("game", ["one_good_row", "spam", "tilted_jordan", "overlapping_groups"])
+def test_models_learn_in_every_seat_of_every_family(game):
+    def models(rounds):
+        players = [DQN, PPO, A2C][: len(load_game(game).shape)]
+        return [runs[0].model for runs in play(game, players, rounds, keep="learners").learners]
+
+    for fresh, trained in zip(models(1), models(40), strict=True):
+        assert trained.num_timesteps == 40 and not torch.equal(weights(fresh), weights(trained))
+
+
 def test_regret_is_charged_on_the_networks_probabilities():
     game = load_game("biased_rps", alpha=0)
     players = [PPO, Fixed([0.6, 0.3, 0.1])]
