@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from fair_envs import checks
+from fair_envs.engine.numerics import Numbers
 from fair_envs.engine.seat import Seat
 from fair_envs.games.partial_monitoring.cells import Cells, Pair
 from fair_envs.games.partial_monitoring.margins import CLOSE, Exact, as_integers
@@ -27,6 +28,8 @@ from fair_envs.games.partial_monitoring.signals import blocks_of, indicators, st
 
 #: For each action that an estimator may use, a value for each of its blocks.
 Values: TypeAlias = dict[int, Any]
+#: A pair, and the actions that may estimate its loss difference.
+Wanted: TypeAlias = tuple[Pair, Sequence[int]]
 
 #: The registered agent that attains each class's rate.
 MINIMAX_AGENTS = {"trivial": "neighborhood_watch2", "easy": "neighborhood_watch2", "hard": "forced_exploration"}
@@ -125,7 +128,7 @@ class Classification:
         """The actions that estimate two neighbours' difference: their neighbourhood if it can, or else all."""
         return self.neighborhoods[pair] if self.locally_observable[pair] else self.actions
 
-    def least_values(self, requests: Sequence[tuple[Pair, Sequence[int]]]) -> list[Values]:
+    def least_values(self, requests: Sequence[Wanted], as_floats: bool = False) -> list[Values]:
         """For each pair, and actions on which it is observable, the estimator with the least sup norm."""
         rows = [indicators(self.blocks[list(actions)]) for _, actions in requests]
         targets = [self._gap(pair) - self._unseen(pair, actions) for pair, actions in requests]
@@ -134,7 +137,7 @@ class Classification:
         solutions, found = least_estimators(list(zip(rows, units, strict=True))), []
         for (pair, actions), solution, size in zip(requests, solutions, sizes, strict=True):
             values = self._by_action(actions, solution)
-            if self.is_exact:
+            if self.is_exact and not as_floats:
                 found.append(self._made_exact(pair, values, size))
             else:
                 found.append({c: each * float(size / self.cells.denominator) for c, each in values.items()})
@@ -202,6 +205,17 @@ class Classification:
         step = Fraction(gap.sum(), len(gap)) - gap if is_seen else -self._unseen(pair, self._confusable((a, b)))
         return self.cells.boundary((a, b)), step / abs(step).max()
 
+    def straddling(self, pair: Any, distance: float) -> Numbers:
+        """A distribution in each of two neighbours' cells, `distance` along their `crossing` or at the cell's end."""
+        middle, step = self.crossing(pair)
+        points = []
+        for action, direction in zip(self.cells.leader[list(pair)], (step, -step), strict=True):
+            limits = self.cells.loss - self.cells.loss[action]
+            limits = np.delete(limits, self.neighborhoods[min(pair), max(pair)], axis=0)
+            room, approach = np.append(middle, limits @ middle), -np.append(direction, limits @ direction)
+            points.append(middle + direction * min(Fraction(distance), *(room[approach > 0] / approach[approach > 0])))
+        return np.array(points, np.float64)
+
     @functools.cached_property
     def obstacle(self) -> Obstacle | None:
         """For a hard or hopeless game, two distributions that must be told apart and cannot be, near by or at all."""
@@ -241,3 +255,12 @@ def classify(seat: Seat) -> Classification:
             stacklevel=3,
         )
     return found
+
+
+def unclassifiable(seat: Seat) -> str | None:
+    """Why a seat's game cannot be classified, as a player's refusal; or None if it can."""
+    try:
+        classify(seat)
+    except ValueError as error:
+        return f"it needs the game's geometry, but {error}"
+    return None

@@ -15,7 +15,7 @@ from fair_envs.engine.numerics import Numbers, add_at, fma, kernel, take, where
 from fair_envs.engine.port import Port
 from fair_envs.engine.routine import Call
 from fair_envs.games.partial_monitoring.matrices import Codes
-from fair_envs.games.partial_monitoring.signals import Decoder, blocks_of, decode, decoder, starts_of
+from fair_envs.games.partial_monitoring.signals import Decoder, decode, views_of
 
 
 class Fit(NamedTuple):
@@ -66,12 +66,10 @@ def _estimate(t: float, action: float, symbol: float, fit: Fit, losses: Losses, 
 def estimated_reward(port: Port, loss: Numbers) -> Call:
     """The step that sets `port.earned` from `port.action` and `port.symbol`, in the units of `loss`."""
     symbols = port.seat.symbols
-    blocks, view_of = np.unique(blocks_of(symbols), axis=0, return_inverse=True)
-    starts = starts_of(blocks)
-    signals = blocks + starts[:-1, None]
-    views = signals[blocks.any(axis=1)]
-    state = zeros(starts[-1]), zeros(starts[-1]), zeros(*views.shape), per_run(np.ones(loss.shape[1]))
-    fit = Fit(decoder(symbols, signals[view_of.ravel()]), views, *state)
+    views = views_of(symbols)
+    telling, signals = views.signals[np.diff(views.starts) > 1], views.starts[-1]
+    state = zeros(signals), zeros(signals), zeros(*telling.shape), per_run(np.ones(loss.shape[1]))
+    fit = Fit(views.decoder, telling, *state)
 
     least, cells = np.full((len(loss), symbols.max() + 1), np.inf), (np.arange(len(loss))[:, None], symbols)
     np.minimum.at(least, cells, loss)

@@ -40,6 +40,22 @@ def decoder(symbols: Codes, indices: Codes) -> Decoder:
     return Decoder(table)
 
 
+class Views(NamedTuple):
+    """Actions that split the outcomes alike share a view, and its signals."""
+
+    decoder: Decoder
+    of_action: Codes
+    signals: Codes  # [view, outcome]
+    starts: Codes  # where each view's signals begin, and last their count
+
+
+def views_of(symbols: Codes) -> Views:
+    blocks, of_action = np.unique(blocks_of(symbols), axis=0, return_inverse=True)
+    starts, of_action = starts_of(blocks), of_action.ravel()
+    signals = np.ascontiguousarray(blocks + starts[:-1, None])
+    return Views(decoder(symbols, signals[of_action]), of_action, signals, starts)
+
+
 @kernel
 def decode(table: Decoder, action: float, symbol: float) -> float:
     index = take(table.indices, action * table.indices.shape[1] + symbol)
