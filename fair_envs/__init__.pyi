@@ -23,6 +23,7 @@ from .games.groupwise import GroupwiseGame as GroupwiseGame
 from .games.loading import load_game as load_game
 from .games.partial_monitoring import PartialMonitoringGame as PartialMonitoringGame
 from .matches.play import play as play
+from .results.cells import plot_cells as plot_cells
 from .results.result import Result as Result
 from .results.tables import ranking as ranking
 

@@ -110,7 +110,7 @@ def _geometry(verdict: Classification, unit: float) -> tuple[Observers, Facets]:
     for actions, columns in sharing.items():
         signals = np.concatenate([np.arange(starts[c], starts[c + 1]) for c in actions])
         gaps = loss[facets.pairs[columns, 0]] - loss[facets.pairs[columns, 1]]
-        values[np.ix_(signals, columns)] = np.linalg.lstsq(rows[signals].T, gaps.T)[0]
+        values[signals[:, None], columns] = np.linalg.lstsq(rows[signals].T, gaps.T)[0]
     values[abs(values) < _ROUNDING * abs(values).max(axis=0)] = 0
     sizes = by_action(verdict, values)
     return Observers(signal_decoder(verdict), starts, values, sizes, sizes.max(axis=1) ** 2), facets

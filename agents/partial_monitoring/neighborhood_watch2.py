@@ -159,7 +159,7 @@ class NeighborhoodWatch2(Monitor):
         count, largest = len(watched), float(abs(graph.estimators.values).max())
         gamma = self.gamma or min(0.5, math.sqrt(count * math.log(count / self.delta) / (seat.horizon or 1)))
         eta = self.eta or gamma / (largest * count)
-        exploration = np.bincount(watched, minlength=seat.actions) * (gamma / count)
+        exploration = np.where(np.isin(verdict.actions, watched), gamma / count, 0.0)
         receivers = [d for d in watched if d not in verdict.pareto] if self.redistribute else []
         edges, states = len(graph.edges.items), len(graph.pareto)
         slots = zeros(edges), zeros(edges), zeros(states, states), zeros(states), zeros(seat.actions)

@@ -140,9 +140,7 @@ class RelExp3(Monitor):
     """
 
     needs = ("action", "probability", "symbol")
-    guarantee = (
-        "limsup E[regret] / sqrt(T) <= 8 sqrt(2 K_loc (1 + F) (2 + F) ln K) if point-local (reconstructed)"
-    )
+    guarantee = "limsup E[regret] / sqrt(T) <= 8 sqrt(2 K_loc (1 + F) (2 + F) ln K) if point-local (reconstructed)"
 
     def __init__(self, epsilon: float = 0.05) -> None:
         if not 0 < checks.real("epsilon", epsilon) < 0.5:

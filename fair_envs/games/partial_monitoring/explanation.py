@@ -14,7 +14,7 @@ _HEADLINES = {
     "easy": "Wherever two actions tie for best, actions that are also best there can tell which is better. "
     "The least regret that can be guaranteed over T rounds grows like T^(1/2), up to logarithms.",
     "hard": "The better of two neighbouring actions can always be found, but for some pair only by playing an action "
-    "that is worse than both. The least regret that can be guaranteed over T rounds grows like T^(2/3).",
+    "that is worse where they tie. The least regret that can be guaranteed over T rounds grows like T^(2/3).",
     "hopeless": "No action's symbols tell which of two neighbouring actions is better. "
     "Against some adversary, every learner's regret grows in proportion to the number of rounds.",
 }

@@ -37,7 +37,7 @@ class Judge:
     def __init__(self, tolerance: Fraction) -> None:
         self.tolerance, self.had_close_call = tolerance, False
 
-    def sign(self, margin: Fraction | int) -> int:
+    def sign(self, margin: Any) -> int:
         if abs(margin) <= self.tolerance:
             return 0
         self.had_close_call |= abs(margin) <= CLOSE * self.tolerance
@@ -117,7 +117,7 @@ class Margin:
         used_rows, used_corners = ((weights > 0).nonzero()[0].tolist() or [0] for weights in self._weights)
         while True:
             corners = np.array([region.corner(k) for k in used_corners])
-            outcomes = corners.any(axis=0).nonzero()[0]
+            outcomes = np.flatnonzero(corners.any(axis=0))
             game = rows[np.ix_(used_rows, outcomes)] @ corners[:, outcomes].T
             on_rows, on_corners = solve_exactly((1 - game * Fraction(1, self._span)) / 2)
             value, point = on_rows @ game @ on_corners, on_corners @ corners

@@ -93,7 +93,7 @@ def dynamic_pricing(prices: int = 5, cost: Any = 2) -> PartialMonitoringGame:
     Losses are divided by the largest.
     """
     levels, unsold = range(checks.whole("prices", prices, 2, _MAX_SIDE)), number("cost", cost)
-    largest = max(abs(unsold), Fraction(levels[-1]))
+    largest = max(unsold, -unsold, Fraction(levels[-1]))
     loss = [[(value - price if value >= price else unsold) / largest for value in levels] for price in levels]
     feedback = [[int(value >= price) for value in levels] for price in levels]
     names = [f"price {level}" for level in levels], [f"worth {level}" for level in levels]
