@@ -102,6 +102,7 @@ def environment_interfaces(case: Case, steps: int, **options: Any) -> Iterator[W
         yield environments.vector(f"vector, {copies:,} copies", module.VectorEnv(copies, **options), length)
     if hasattr(module, "parallel_env"):
         yield environments.parallel("PettingZoo parallel", module.parallel_env(**options), steps)
+        yield environments.in_turns("PettingZoo AEC", module.env(**options), steps)
 
 
 def best_rate(work: Work, seconds: float) -> float:

@@ -52,6 +52,22 @@ def parallel(name, env, steps):
     return Work(name, run, steps)
 
 
+def in_turns(name, env, steps):
+    env.reset(seed=0)
+    actions = {player: _actions(env.action_space(player))[0] for player in env.agents}
+
+    def run():
+        played = 0
+        while played < steps * len(actions):
+            player, (_, _, _, is_over, _) = env.agent_selection, env.last()
+            env.step(None if is_over else actions[player])
+            played += not is_over
+            if not env.agents:
+                env.reset()
+
+    return Work(name, run, steps)
+
+
 def open_spiel(steps=20_000):
     import pyspiel
     from open_spiel.python import rl_environment

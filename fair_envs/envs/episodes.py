@@ -16,7 +16,7 @@ from fair_envs.engine.numerics import Numbers
 from fair_envs.engine.policy import Interface
 from fair_envs.engine.routine import Routine
 from fair_envs.envs.family import Family
-from fair_envs.envs.open_seat import OpenSeat
+from fair_envs.envs.open_seat import InvalidActionError, OpenSeat
 
 RENDER_MODES = ("ansi", "rgb_array")
 MAX_COPIES = 2**20
@@ -82,8 +82,9 @@ class Episodes:
         showing = [step for seat in self.seats.values() for step in seat.showing]
         self.match = match = Match(round_, self.copies, showing, redraws)
         self._open = Routine(match.memory, round_.opening + showing)
-        self._play_and_open = Routine(match.memory, round_.moves + round_.opening + showing)
-        self._play = Routine(match.memory, round_.moves + showing)
+        moves = [step for seat in self.seats.values() for step in seat.checking] + round_.moves
+        self._play_and_open = Routine(match.memory, moves + round_.opening + showing)
+        self._play = Routine(match.memory, moves + showing)
         self.seeds: Any = None
         self.played, self._episode = 0, np.zeros(self.copies, np.uint64)
         self._pause, self._is_live = 0, False  # rounds before _pause need nothing but the one routine
@@ -130,6 +131,10 @@ class Episodes:
                     return False
                 self.close()
                 return True
+        except InvalidActionError:
+            for seat in self.seats.values():  # compiled code cannot say which action it was
+                seat.checked(seat.actions.array[0])
+            raise
         except BaseException:
             self.close()  # half a round cannot be played on from
             raise

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from fair_envs.engine.agent import Agent
-from fair_envs.engine.numerics import compiled, normalise_positive, one_hot
+from fair_envs.engine.numerics import Numbers, compiled, kernel, normalise_positive, one_hot
 from fair_envs.engine.observation import Observer
 from fair_envs.engine.policy import Interface
 from fair_envs.engine.port import Port, Wiring
@@ -16,13 +16,25 @@ from fair_envs.engine.routine import Call, Rows, Step, transpose
 from fair_envs.engine.seat import FIELDS
 
 _LARGEST_WEIGHT = 1e300
+_INTEGERS = (int, np.int64)
 
 
+class InvalidActionError(ValueError):
+    """The caller's action is outside the action space. No round was played."""
+
+
+@kernel
 def _all_within(values: NDArray[Any], low: float, high: float) -> bool:
     within = True
     for value in values.flat:
         within &= (low <= value) & (value <= high)
     return within
+
+
+@kernel
+def _check_weights(weights: Numbers) -> None:
+    if not _all_within(weights, -_LARGEST_WEIGHT, _LARGEST_WEIGHT):
+        raise InvalidActionError
 
 
 class OpenSeat(Agent):
@@ -33,9 +45,12 @@ class OpenSeat(Agent):
     def __init__(self, interface: Interface, copies: int) -> None:
         self.interface, self.copies, self.count = interface, copies, interface.seat.actions
         self.mixed, self.layout = interface.mixed, interface.layout()
+        self._expects_float32 = interface.dtype == np.float32
         self.needs = tuple(name for name in self.layout if name in FIELDS)
         self.actions = Rows.zeros(copies, self.count) if self.mixed else Rows.zeros(copies, 1, dtype=np.int64)
         self.rewards = Rows.zeros(copies, 1)
+        #: Steps that finish the check which `take` begins, at a tenth of its cost in Python. They go first in a round.
+        self.checking: list[Step] = [Call(_check_weights, self.actions)] if self.mixed and copies == 1 else []
 
     def is_plain(self) -> bool:
         return False
@@ -56,19 +71,38 @@ class OpenSeat(Agent):
                 Call(one_hot, port.submitted.value, port.strategy),
             ]
         paying = [*observer.record, Call(transpose, port.earned.raw, self.rewards)]
+        self._view_first_copy()
         return Wiring(taking, paying, vectorised=True, submits=not self.mixed)
+
+    def _view_first_copy(self) -> None:
+        """Indexing would be a third of a step's cost. A memoryview is the quickest way to one number."""
+        self.observation, self.reward = self.observations.array[0], self.rewards.array[0].data
+        self._action: Any = self.actions.array[0].data
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | dict.fromkeys(("observation", "reward", "_action"))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._view_first_copy()
 
     def take(self, action: Any) -> None:
         """Hold the only copy's action for the next round."""
-        if not self.mixed and type(action) in (int, np.int64) and 0 <= action < self.count:
-            self.actions.array[0, 0] = action
-        else:
-            self.actions.array[0] = self._checked(action, ())
+        if self.mixed:
+            try:  # a memoryview takes only float64 of the right shape
+                self._action[:] = action.astype(float) if self._expects_float32 and action.dtype.kind == "f" else action
+                return
+            except (AttributeError, TypeError, ValueError):
+                pass
+        elif type(action) in _INTEGERS and 0 <= action < self.count:
+            self._action[0] = action
+            return
+        self.actions.array[0] = self.checked(action)
 
     def take_all(self, actions: Any) -> None:
-        self.actions.array[: self.copies] = self._checked(actions, (self.copies,))
+        self.actions.array[: self.copies] = self.checked(actions, (self.copies,))
 
-    def _checked(self, actions: Any, batch: tuple[int, ...]) -> NDArray[Any]:
+    def checked(self, actions: Any, batch: tuple[int, ...] = ()) -> NDArray[Any]:
         try:
             given = np.asarray(actions)
         except ValueError:
@@ -86,4 +120,5 @@ class OpenSeat(Agent):
                 if compiled(_all_within)(given, 0, self.count - 1):
                     return given[:, None]
         each = f", for each of {batch[0]} copies" if batch else ""
-        raise ValueError(f"invalid action {actions!r}: seat {self.interface.seat.index} takes {wanted}{each}")
+        complaint = f"invalid action {actions!r}: seat {self.interface.seat.index} takes {wanted}{each}"
+        raise InvalidActionError(complaint) from None

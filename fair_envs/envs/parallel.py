@@ -29,7 +29,7 @@ class GameParallelEnv(Adapter, ParallelEnv[str, NDArray[Any], Any]):
         self.metadata = METADATA | {"name": f"{self.game.family}_v0", "is_parallelizable": True}
         self.render_mode = self.episodes.render_mode
         self._seats = {f"player_{index}": seat for index, seat in self.episodes.seats.items()}
-        self.possible_agents = list(self._seats)
+        self.possible_agents, self._pairs = list(self._seats), list(self._seats.items())
         self.agents: list[str] = []
         self._nobody = dict.fromkeys(self._seats, False)
         boxes = [seat.observation_space for seat in self._seats.values()]
@@ -45,20 +45,21 @@ class GameParallelEnv(Adapter, ParallelEnv[str, NDArray[Any], Any]):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByPlayer, ByPlayer]:
         self.episodes.reset(seed)
         self.agents = list(self._seats)
-        observations = {player: seat.observations.array[0].copy() for player, seat in self._seats.items()}
+        observations = {player: seat.observation.copy() for player, seat in self._seats.items()}
         return observations, {player: {} for player in self._seats}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[ByPlayer, ByPlayer, ByPlayer, ByPlayer, ByPlayer]:
         if self.agents:
-            if actions.keys() != self._seats.keys():
-                raise ValueError(f"step needs an action for each of {self.agents}, and got them for {list(actions)}")
-            for player, seat in self._seats.items():
+            is_complete = len(actions) == len(self._pairs)
+            for player, seat in self._pairs:
+                if not (is_complete and player in actions):
+                    raise ValueError(f"step needs an action for each of {self.agents}, and got them for {[*actions]}")
                 seat.take(actions[player])
         is_over = self.episodes.advance()
         observations, rewards = {}, {}
         infos: ByPlayer = {}
-        for player, seat in self._seats.items():
-            observations[player], rewards[player] = seat.observations.array[0].copy(), seat.rewards.array.item(0)
+        for player, seat in self._pairs:
+            observations[player], rewards[player] = seat.observation.copy(), seat.reward[0]
             infos[player] = {}
         if not is_over:
             return observations, rewards, self._nobody.copy(), self._nobody.copy(), infos
@@ -71,7 +72,7 @@ class GameParallelEnv(Adapter, ParallelEnv[str, NDArray[Any], Any]):
 
     def state(self) -> NDArray[Any]:
         """Every seat's observation, end to end: for a centralised critic, never for a player."""
-        return np.concatenate([seat.observations.array[0] for seat in self._seats.values()])
+        return np.concatenate([seat.observation for seat in self._seats.values()])
 
     def close(self) -> None:
         self.episodes.close()
@@ -86,6 +87,6 @@ class _InTurns(parallel_to_aec_wrapper[str, NDArray[Any], Any]):
     def step(self, action: Any) -> None:
         player = self.agent_selection
         if not self.truncations[player]:  # refuse a bad action now, not when the last seat has moved
-            self.unwrapped.episodes.seat(player).take(action)
+            self.unwrapped.episodes.seat(player).checked(action)
             action = action.copy() if isinstance(action, np.ndarray | list) else action
         super().step(action)

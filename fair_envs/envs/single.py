@@ -30,14 +30,14 @@ class GameEnv(Adapter, gymnasium.Env[NDArray[Any], Any]):
         if seed is None and self.episodes.seeds is None:
             seed = int(self.np_random.integers(2**63))
         self.episodes.reset(seed)
-        return self._seat.observations.array[0].copy(), {}
+        return self._seat.observation.copy(), {}
 
     def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
         seat = self._seat
         seat.take(action)
         is_over = self.episodes.advance()
         info = self._final_info() if is_over else {}
-        return seat.observations.array[0].copy(), seat.rewards.array.item(0), False, is_over, info
+        return seat.observation.copy(), seat.reward[0], False, is_over, info
 
     def _final_info(self) -> dict[str, Any]:
         regret = self.metrics()["regret"][self._seat.interface.seat.index]

@@ -119,6 +119,8 @@ def test_mistakes_raise_and_change_nothing(name, form):
     for each in (env, twin):
         each.reset(seed=0)
     bad = [-1, size, 0.5, [0, 1]] if form["actions"] == "discrete" else [0, [np.nan] * size, [np.inf] * size, [1] * 99]
+    arrays = [np.full(size, np.nan), np.full(size, -np.inf, np.float32), np.ones((size, 1)), np.ones(size + 1)]
+    bad += [*arrays, np.ones(size, complex), np.full(size, "1"), bytes(8 * size)]
     for _ in range(3):
         for action in [*bad, None, "rock"]:
             with pytest.raises(ValueError, match="invalid action"):
