@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
-from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from fair_envs.envs.episodes import Adapter, Episodes
 from fair_envs.envs.single import METADATA
@@ -55,6 +55,10 @@ class GameParallelEnv(Adapter, ParallelEnv[str, NDArray[Any], Any]):
                 if not (is_complete and player in actions):
                     raise ValueError(f"step needs an action for each of {self.agents}, and got them for {[*actions]}")
                 seat.take(actions[player])
+        return self.play_round()
+
+    def play_round(self) -> tuple[ByPlayer, ByPlayer, ByPlayer, ByPlayer, ByPlayer]:
+        """The rest of `step`, once every seat holds its action."""
         is_over = self.episodes.advance()
         observations, rewards = {}, {}
         infos: ByPlayer = {}
@@ -80,13 +84,32 @@ class GameParallelEnv(Adapter, ParallelEnv[str, NDArray[Any], Any]):
     @classmethod
     def in_turns(cls, *arguments: Any, **options: Any) -> AECEnv[str, NDArray[Any], Any]:
         """The same game as an AEC environment. Nobody sees an action before the round is complete."""
-        return OrderEnforcingWrapper(_InTurns(cls(*arguments, **options)))
+        return _InTurns(cls(*arguments, **options))
 
 
 class _InTurns(parallel_to_aec_wrapper[str, NDArray[Any], Any]):
+    """PettingZoo's own `step` and order checks allow for seats that come and go, and cost five times the round."""
+
+    env: GameParallelEnv
+
+    def __init__(self, env: GameParallelEnv) -> None:
+        super().__init__(env)
+        self.agents: list[str] = []
+        players = env.possible_agents
+        following = [*players[1:], None]
+        self._turns = {p: (env.episodes.seat(p), after) for p, after in zip(players, following, strict=True)}
+
     def step(self, action: Any) -> None:
-        player = self.agent_selection
-        if not self.truncations[player]:  # refuse a bad action now, not when the last seat has moved
-            self.unwrapped.episodes.seat(player).checked(action)
-            action = action.copy() if isinstance(action, np.ndarray | list) else action
-        super().step(action)
+        if not self.agents:
+            raise ResetNeeded("no episode is under way; call reset()")
+        if self.truncations[self.agent_selection]:
+            self._was_dead_step(action)
+            return
+        seat, after = self._turns[self.agent_selection]
+        seat.take(seat.checked(action) if seat.mixed else action)  # refuse it now, not when the last seat has moved
+        if after:
+            self._clear_rewards()
+        else:
+            self._observations, self.rewards, self.terminations, self.truncations, self.infos = self.env.play_round()
+            self._cumulative_rewards = self.rewards.copy()
+        self.agent_selection = after or self.agents[0]

@@ -11,6 +11,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
+from pettingzoo.utils import parallel_to_aec
 
 from fair_envs import RecordRegret
 from fair_envs.envs.registration import ENVIRONMENTS, family_module
@@ -77,6 +78,27 @@ def test_a_copy_taken_mid_episode_plays_on_identically(name, form, duplicate, ma
     twin = duplicate(env)
     endings = [[*map(each.step, actions[10:]), each.reset(), each.step(actions[0])] for each in (env, twin)]
     assert data_equivalence(*endings, exact=True)
+
+
+@every_zoo_id
+@every_form
+def test_the_aec_form_matches_pettingzoos_own_conversion(name, form):
+    ours = pettingzoo.make("aec", name, horizon=4, **form)
+    theirs = parallel_to_aec(pettingzoo.make("parallel", name, horizon=4, **form))
+    with pytest.raises(gym.error.ResetNeeded):
+        ours.step(0)
+    histories = []
+    for env in (ours, theirs):
+        env.reset(seed=2)
+        actions, history = {player: moves(env.action_space(player), 4) for player in env.agents}, []
+        for player in env.agent_iter():
+            history.append([player, *env.last(), list(env.agents), list(env.rewards.values())])
+            env.step(None if env.truncations[player] else actions[player].pop())
+        histories.append(history)
+    np.testing.assert_equal(*histories)
+    assert len(histories[0]) == 5 * len(ours.possible_agents)
+    with pytest.raises(gym.error.ResetNeeded):
+        ours.step(None)
 
 
 @every_zoo_id
