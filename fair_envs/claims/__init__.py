@@ -4,7 +4,7 @@ A claim is a generator function. The first line of its docstring is the statemen
 there and yields Checks; its keyword arguments are its sizes. Agents are found by their registered names.
 """
 
-from fair_envs.claims import fair_etc, groupwise, hood, price
+from fair_envs.claims import fair_etc, groupwise, hood, partial_monitoring, price
 from fair_envs.claims.trial import Claim
 
 CLAIMS: dict[str, Claim] = {
@@ -14,6 +14,8 @@ CLAIMS: dict[str, Claim] = {
         fair_etc.etc_gap,
         price.price_of_fairness,
         price.full_support,
+        partial_monitoring.four_classes,
+        partial_monitoring.redistribute,
         hood.hood_plateau,
         hood.cce_gap,
         groupwise.hedge_fails_groups,

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fair_envs import registry
-from fair_envs.claims.trial import BOUND, CONTRAST, Check, Trial, draw_growth, draw_power
+from fair_envs.claims.trial import BOUND, CONTRAST, TWO_THIRDS, Check, Trial, draw_growth, draw_power
 from fair_envs.engine.numerics import Numbers
 from fair_envs.games.fair_zero_sum import FairZeroSumGame
 from fair_envs.games.loading import load_game
@@ -18,7 +18,6 @@ from fair_envs.results.result import Result
 from fair_envs.results.statistics import mean_interval
 
 _GAMES = ("biased_rps", "mixed2")
-_TWO_THIRDS = 7 / 12, 5 / 6  # nearer to 2/3 than to 1/2 or to 1
 
 
 def etc_rate(trial: Trial, horizons: Sequence[float] = (1e4, 3e4, 1e5, 3e5, 1e6), runs: int = 96) -> Iterator[Check]:
@@ -30,7 +29,7 @@ def etc_rate(trial: Trial, horizons: Sequence[float] = (1e4, 3e4, 1e5, 3e5, 1e6)
         results = [play(game, "fair_etc", horizon, runs, trial.seed) for horizon in horizons]
         finals = np.array([_exploitability(result) for result in results])
         exponent = draw_growth(alone, horizons, list(finals), game, color=colour)
-        yield Check(f"{game}, self-play: exponent in T", exponent, *_TWO_THIRDS)
+        yield Check(f"{game}, self-play: exponent in T", exponent, *TWO_THIRDS)
 
         bounds = _bound(load_game(game), horizons)
         alone.plot(horizons, bounds, color=colour, **BOUND)
@@ -40,7 +39,7 @@ def etc_rate(trial: Trial, horizons: Sequence[float] = (1e4, 3e4, 1e5, 3e5, 1e6)
         players = ["fair_etc", "best_response"]
         regrets = [play(game, players, horizon, runs, trial.seed).values()[:, -1] for horizon in horizons]
         exponent = draw_growth(opposed, horizons, regrets, game, color=colour)
-        yield Check(f"{game}, against a best response: exponent in T", exponent, *_TWO_THIRDS)
+        yield Check(f"{game}, against a best response: exponent in T", exponent, *TWO_THIRDS)
     for ax in (alone, opposed):
         draw_power(ax, horizons, 80, 2 / 3, "slope 2/3")
 
@@ -71,7 +70,7 @@ def etc_gap(
 
     # Exploration lasts order 1/gap^2 by design. What could go wrong is the commitment that follows.
     late = np.array([np.diff(result.values("exploitability"))[:, 0] for result in results])
-    yield Check("runs that are still exploitable in the second half", np.count_nonzero(late > 1e-9 * longest), 0, 0)
+    yield Check("runs that are still exploitable in the second half", np.sum(late > 1e-9 * longest), 0, 0)
 
     told = [_exploitability(self_play(games[0], horizon)) for horizon in horizons]
     yield Check("exponent in T", draw_growth(by_horizon, horizons, told, "given the gap", color=COLOURS[0]), most=1 / 6)

@@ -54,11 +54,11 @@ def cce_gap(trial: Trial, rounds: int = 10**7, settled: int = 10**5) -> Iterator
         return exponent
 
     for game, colour in zip(map(load_game, _GAMES), COLOURS, strict=False):
-        result = _self_play(game, rounds, checkpoints=windows.flat, keep="joint")
+        result = _self_play(game, rounds, checkpoints=windows.ravel(), keep="joint")
         yield Check(f"{game.name}: exponent of the gap", draw_gap(result, game.name, color=colour), -1.1, -0.9)
         # From the joint distribution itself, so that this does not rest on the regret ledger.
         yield Check(f"{game.name}: T x the final gap", rounds * game.cce_gap(result.joint[0]), most=_bound(game))
-    draw_gap(play(_GAMES[0], "hedge", rounds, checkpoints=windows.flat), f"Hedge on {_GAMES[0]}", **CONTRAST)
+    draw_gap(play(_GAMES[0], "hedge", rounds, checkpoints=windows.ravel()), f"Hedge on {_GAMES[0]}", **CONTRAST)
     draw_power(ax, list(starts[is_late]), 2e4 / starts[is_late][0], -1, "slope -1")
 
 

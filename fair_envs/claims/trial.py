@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 from fair_envs.results.plots import draw_mean, fit_scale
 from fair_envs.results.statistics import Estimate, fitted_exponent
 
+#: What a fitted exponent may be. The rates 1/2, 2/3 and 1 are told apart halfway between them.
+ONE_HALF, TWO_THIRDS = (5 / 12, 7 / 12), (7 / 12, 5 / 6)
 #: For a reference line, and for an agent that is shown only for contrast.
 GUIDE: dict[str, Any] = {"color": "grey", "linestyle": "--", "linewidth": 1}
 CONTRAST: dict[str, Any] = {"color": "black", "linewidth": 1}

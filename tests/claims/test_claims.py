@@ -14,11 +14,14 @@ from fair_envs.games.catalogue import MAKERS
 from fair_envs.games.fair_zero_sum import solution
 from fair_envs.opponents import Switching, Uniform
 
+WATCH = agents.NeighborhoodWatch2
 SMALL = {
     "etc_rate": {"horizons": (1e3, 3e5), "runs": 24},
     "etc_gap": {"gaps": (0.12, 0.06), "horizons": (4e4, 3e5), "runs": 2},
     "price_of_fairness": {"games": 40},
     "full_support": {"games": 40},
+    "four_classes": {"horizons": (1e3, 2e4), "runs": 16},
+    "redistribute": {"horizons": (1e3, 1e5), "runs": 32},
     "hood_plateau": {"rounds": 10**6, "players": (3,)},
     "cce_gap": {"rounds": 10**6},
     "hedge_fails_groups": {"horizons": (1e3, 1e4)},
@@ -67,6 +70,12 @@ FAULTS = [
     ("price_of_fairness", "halves the floor", solver(lambda solve, a, alpha: solve(a, alpha / 2)), ["distance"]),
     ("full_support", "trusts full support", solver(free_with_full_support), ["price"]),
     ("full_support", "is pennies", game("full_support", lambda: FairZeroSumGame(np.eye(2))), ["the example"]),
+    ("four_classes", "has hope", game("hopeless", MAKERS["trivial"]), ["another class", "hopeless:"]),
+    ("four_classes", "never learns", agent("neighborhood_watch2", lambda _: Uniform()), ["easy", "trivial"]),
+    ("four_classes", "explores too much", agent("neighborhood_watch2", lambda _: agents.ForcedExploration()), ["easy"]),
+    ("four_classes", "always explores", agent("forced_exploration", lambda _: Uniform()), ["hard"]),
+    ("redistribute", "never does", agent("neighborhood_watch2", lambda _: WATCH(redistribute=False)), ["with it"]),
+    ("redistribute", "always does", agent("neighborhood_watch2", lambda _: WATCH()), ["without it"]),
     ("hood_plateau", "never learns", agent("hood", lambda _: Uniform()), [""]),
     ("hood_plateau", "is Hedge", agent("hood", lambda _: agents.Hedge()), ["pennies: its rise"]),
     ("cce_gap", "never learns", agent("hood", lambda _: Uniform()), [""]),
