@@ -70,7 +70,7 @@ def etc_gap(
 
     # Exploration lasts order 1/gap^2 by design. What could go wrong is the commitment that follows.
     late = np.array([np.diff(result.values("exploitability"))[:, 0] for result in results])
-    yield Check("runs that are still exploitable in the second half", np.sum(late > 1e-9 * longest), 0, 0)
+    yield Check("runs that are still exploitable in the second half", int(np.sum(late > 1e-9 * longest)), 0, 0)
 
     told = [_exploitability(self_play(games[0], horizon)) for horizon in horizons]
     yield Check("exponent in T", draw_growth(by_horizon, horizons, told, "given the gap", color=COLOURS[0]), most=1 / 6)

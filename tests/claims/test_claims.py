@@ -25,7 +25,7 @@ SMALL = {
     "hood_plateau": {"rounds": 10**6, "players": (3,)},
     "cce_gap": {"rounds": 10**6},
     "hedge_fails_groups": {"horizons": (1e3, 1e4)},
-    "groupwise_bounds": {"rounds": 3000, "runs": 1},
+    "groupwise_bounds": {"runs": 1},
 }
 
 
@@ -90,6 +90,7 @@ FAULTS = [
     ),
     ("groupwise_bounds", "PairHedge is Hedge", agent("pair_hedge", lambda s: agents.Hedge(**s)), ["PairHedge"]),
     ("groupwise_bounds", "AdaNormalHedge is Hedge", agent("ada_normal_hedge", lambda _: agents.Hedge()), ["AdaNormal"]),
+    ("groupwise_bounds", "ignores sizes", agent("ada_normal_hedge", lambda _: agents.PairHedge()), ["AdaNormal"]),
 ]
 
 

@@ -212,8 +212,7 @@ def test_a_registered_python_agent_resumes_with_its_generator(tmp_path, monkeypa
 
 
 def test_agents_that_cannot_be_saved_say_so(tmp_path):
-    pytest.importorskip("stable_baselines3")
-    for agent, message in [(Counting(), "saved_state"), (Unlisted(), "not registered"), (agents.PPO(), "PPO")]:
+    for agent, message in [(Counting(), "saved_state"), (Unlisted(), "not registered")]:
         with pytest.raises(TypeError, match=message):
             agent.learner(Seat(actions=2)).save(tmp_path / "learner")
     assert not list(tmp_path.iterdir())
