@@ -62,7 +62,7 @@ def _shown(value: Any) -> Any:
 class Listing:
     """One item of a list of games, agents or opponents, before its sweep is made."""
 
-    def __init__(self, item: Any, is_game: bool, folder: Path) -> None:
+    def __init__(self, item: Any, is_game: bool, folder: Path = Path()) -> None:
         options = dict(item) if isinstance(item, Mapping) else {"name": item}
         if "name" not in options:
             raise ValueError("a table needs the key 'name'")

@@ -1,5 +1,6 @@
 """Results as one long table, made a stretch at a time so that memory does not grow with the experiment."""
 
+import itertools
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,10 +11,35 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fair_envs.experiments.cell import Cell
+from fair_envs.experiments.pieces import Played
 from fair_envs.experiments.store import Store, header, writing
 
-COLUMNS = ("game", "agent", "opponent", "horizon", "run", "round", "seat", "metric", "value")
-_RESERVED = frozenset({*COLUMNS, "runs", "status", "reason", "rank", "tied", "mean", "low", "high", "x", "ax", "bound"})
+_NAMES = ("game", "agent", "opponent")
+_MEASURED = {
+    "run": pa.int32(),
+    "round": pa.int64(),
+    "seat": pa.int32(),
+    "metric": pa.dictionary(pa.int32(), pa.string()),
+    "value": pa.float64(),
+}
+_RESERVED = frozenset(
+    {
+        *_NAMES,
+        *_MEASURED,
+        "horizon",
+        "runs",
+        "status",
+        "reason",
+        "rank",
+        "tied",
+        "mean",
+        "low",
+        "high",
+        "x",
+        "ax",
+        "bound",
+    }
+)
 _STRETCH_ROWS = 2**18
 
 #: For each swept option's column, whose option it is ("game", "agent" or "opponent") and its name.
@@ -41,60 +67,76 @@ def _column(values: list[Any]) -> pa.Array:
     kinds = {type(value) for value in values if value is not None}
     if kinds == {bool} or (kinds and kinds <= {int, float} and all(abs(value or 0) < 2**53 for value in values)):
         return pa.array(values)
-    return pa.array([None if value is None else str(value) for value in values], pa.string())
+    return pa.array([None if value is None else str(value) for value in values], pa.string()).dictionary_encode()
 
 
 def stretches(cells: Sequence[Cell], options: Options, store: Store) -> Iterator[pa.Table]:
     """Tables of consecutive cells; one empty table if none is done."""
     done = [cell for cell in cells if cell.status == "done"]
     named = [identity(cell, options) for cell in done]
-    columns = {name: _column([row[name] for row in named]) for name in (*COLUMNS[:3], *options)}
+    columns = {name: _column([row[name] for row in named]) for name in (*_NAMES, *options)}
     columns["horizon"] = pa.array([cell.horizon for cell in done], pa.int64())
-    stretch = _Stretch(columns)
+    stretch: dict[int, Played] = {}
+    rows = 0
     for index, cell in enumerate(done):
-        if stretch.rows >= _STRETCH_ROWS:
-            yield stretch.table()
-            stretch = _Stretch(columns)
-        stretch.add(index, store.get(cell.key, cell.runs))
-    yield stretch.table()
+        if rows >= _STRETCH_ROWS:
+            yield _table(columns, stretch)
+            stretch, rows = {}, 0
+        stretch[index] = _measured(store.get(cell.key, cell.runs))
+        rows += stretch[index].values.size
+    yield _table(columns, stretch)
 
 
-class _Stretch:
-    def __init__(self, columns: dict[str, pa.Array]) -> None:
-        self._columns, self.rows = columns, 0
-        self._metrics: dict[str, int] = {}
-        self._curves: list[tuple[int, int, int, int]] = []  # cell, seat, metric, rows
-        self._values, self._runs, self._rounds = [np.empty(0)], [np.empty(0, np.int32)], [np.empty(0, np.int64)]
+def _measured(played: Played) -> Played:
+    """Without the curves of seats that have no such measure."""
+    kept = (~np.isnan(played.values).all(axis=(1, 2))).nonzero()[0].tolist()
+    metrics, seats = ([labels[curve] for curve in kept] for labels in (played.metrics, played.seats))
+    return Played(played.rounds, metrics, seats, played.values.take(kept, axis=0), played.bound, played.seconds)
 
-    def add(self, index: int, played: Any) -> None:
-        _, runs, checkpoints = played.values.shape
-        kept = np.flatnonzero(~np.isnan(played.values).all(axis=(1, 2)))
-        for curve in kept.tolist():
-            metric = self._metrics.setdefault(played.metrics[curve], len(self._metrics))
-            self._curves.append((index, played.seats[curve], metric, runs * checkpoints))
-        self._values.append(played.values[kept].ravel())
-        self._runs += [np.arange(runs, dtype=np.int32).repeat(checkpoints)] * len(kept)
-        self._rounds += [played.rounds] * (len(kept) * runs)
-        self.rows += len(self._values[-1])
 
-    def table(self) -> pa.Table:
-        cell, seat, metric, rows = np.array(self._curves, np.int32).reshape(-1, 4).T
-        columns, cells = {}, pa.array(cell.repeat(rows))
-        for name, values in self._columns.items():
-            columns[name] = (values.dictionary_encode() if values.type == pa.string() else values).take(cells)
-        columns |= {"run": np.concatenate(self._runs), "round": np.concatenate(self._rounds), "seat": seat.repeat(rows)}
-        metrics = pa.DictionaryArray.from_arrays(metric.repeat(rows), pa.array(list(self._metrics), pa.string()))
-        return pa.table(columns | {"metric": metrics, "value": np.concatenate(self._values)})
+def _table(columns: dict[str, pa.Array], stretch: dict[int, Played]) -> pa.Table:
+    """The rows of some cells, given by their places in `columns`.
+
+    Cells share their chunks of every column but the values, since making those would cost as much as playing.
+    """
+    metrics = list(dict.fromkeys(name for played in stretch.values() for name in played.metrics))
+    dictionary = pa.array(metrics, pa.string())
+    layouts: dict[Any, list[pa.Array]] = {}
+    for_cells = []
+    for played in stretch.values():
+        key = tuple(played.metrics), tuple(played.seats), played.values.shape, played.rounds.tobytes()
+        if key not in layouts:
+            curve, run, checkpoint = np.indices(played.values.shape, np.int32).reshape(3, -1)
+            codes = np.array([metrics.index(name) for name in played.metrics], np.int32)
+            arrays = run, played.rounds[checkpoint], np.array(played.seats, np.int32)[curve]
+            layouts[key] = [*map(pa.array, arrays), pa.DictionaryArray.from_arrays(codes[curve], dictionary)]
+        for_cells.append([*layouts[key], pa.array(played.values.ravel())])
+    chunks = [_constants(values, stretch) for values in columns.values()]
+    chunks += [[arrays[place] for arrays in for_cells] for place in range(len(_MEASURED))]
+    # Columns that are declared free of gaps are quicker to write.
+    fields = [pa.field(name, values.type, nullable=values.null_count > 0) for name, values in columns.items()]
+    fields += [pa.field(name, kind, nullable=False) for name, kind in _MEASURED.items()]
+    joined = [pa.chunked_array(parts, field.type) for parts, field in zip(chunks, fields, strict=True)]
+    return pa.Table.from_arrays(joined, schema=pa.schema(fields))
+
+
+def _constants(values: pa.Array, stretch: dict[int, Played]) -> list[pa.Array]:
+    """For each cell, its entry in `values` once for each of its rows."""
+    made: dict[Any, pa.Array] = {}
+    chunks = []
+    codes = values.dictionary_encode().indices.fill_null(-1).to_numpy()
+    for index, played in stretch.items():
+        if (key := (codes[index], played.values.size)) not in made:
+            made[key] = values.take(np.full(played.values.size, index))
+        chunks.append(made[key])
+    return chunks
 
 
 def write(path: Path, tables: Iterator[pa.Table], seed: int) -> None:
     first = next(tables)
     schema = first.schema.with_metadata({"fair_envs": json.dumps(header() | {"seed": seed})})
-    repeating = [name for name in schema.names if name != "value"]
-    with (
-        writing(path) as draft,
-        pq.ParquetWriter(draft, schema, use_dictionary=repeating, write_statistics=False) as writer,
-    ):
-        writer.write_table(first)
-        for table in tables:
+    texts = [field.name for field in schema if pa.types.is_dictionary(field.type)]
+    how = {"use_dictionary": texts, "compression": "zstd", "compression_level": -20, "write_statistics": False}
+    with writing(path) as draft, pq.ParquetWriter(draft, schema, **how) as writer:
+        for table in itertools.chain([first], tables):
             writer.write_table(table)

@@ -3,7 +3,7 @@
 import threading
 import time
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,7 +102,9 @@ class Stopwatch(event.TimingListener):
 def play_task(task: Task, threads: int | None = 1) -> list[Outcome]:
     """Each piece's numbers, or why there are none."""
     with event.install_listener("numba:compiler_lock", Stopwatch()) as clock:
-        return [_play_piece(piece, clock, threads) for piece in task]
+        timed = [_guarded(_timed, piece, clock, threads) for piece in task]
+    # Packing in a loop of its own keeps its code in the processor's cache, which matters for tiny cells.
+    return [each if isinstance(each, Failure) else _guarded(_packed, *each) for each in timed]
 
 
 def failure(error: BaseException) -> Failure:
@@ -111,24 +113,29 @@ def failure(error: BaseException) -> Failure:
     return Failure(" ".join([*map(str.strip, traceback.format_exception_only(error)), *places]))
 
 
-def _play_piece(piece: Piece, clock: Stopwatch, threads: int | None) -> Outcome:
-    recipe, began = piece.recipe, clock.now()
+def _guarded(work: Callable[..., Any], *arguments: Any) -> Any:
     try:
-        result = play(
-            recipe.game.things[0],
-            recipe.players,
-            recipe.horizon,
-            len(piece.runs),
-            recipe.seed,
-            checkpoints=recipe.checkpoints,
-            metrics=recipe.metrics,
-            workers=threads,
-            progress=False,
-            first_run=piece.runs.start,
-        )
-        return _packed(result, clock.now() - began)
+        return work(*arguments)
     except (Exception, SystemExit) as error:
         return failure(error)
+
+
+def _timed(piece: Piece, clock: Stopwatch, threads: int | None) -> tuple[Result, float]:
+    recipe, began = piece.recipe, clock.now()
+    result = play(
+        recipe.game.things[0],
+        recipe.players,
+        recipe.horizon,
+        len(piece.runs),
+        recipe.seed,
+        checkpoints=recipe.checkpoints,
+        metrics=recipe.metrics,
+        workers=threads,
+        progress=False,
+        first_run=piece.runs.start,
+    )
+    result.strategies = []  # they are not stored, and can be large
+    return result, clock.now() - began
 
 
 def _packed(result: Result, seconds: float) -> Played:

@@ -21,6 +21,7 @@ from fair_envs.experiments.pieces import Piece, Played
 
 FORMAT = 1
 PARTS = "parts"
+_HELD_PARTS = 4
 _NUMBERS, _TEXTS = pa.list_(pa.float64()), pa.list_(pa.string())
 _COLUMNS = {
     "key": pa.string(),
@@ -37,6 +38,14 @@ _COLUMNS = {
     "bound": _NUMBERS,
     "bound_metrics": _TEXTS,
     "bound_in_expectation": pa.bool_(),
+}
+
+#: Regrets hardly repeat, so dictionaries and statistics of them would only cost time.
+_WRITING = {
+    "use_dictionary": ["game", "agent", "opponent", "curves"],
+    "compression": "none",
+    "write_statistics": False,
+    "write_page_checksum": True,
 }
 
 
@@ -109,19 +118,15 @@ class Store:
         name = f"{secrets.token_hex(8)}.parquet"
         if self._folder:
             with writing(self._folder / name) as draft:
-                # Regrets hardly repeat, so dictionaries and statistics of them would only cost time.
-                repeating = ["game", "agent", "opponent", "curves"]
-                pq.write_table(
-                    _table(finished), draft, use_dictionary=repeating, write_statistics=False, write_page_checksum=True
-                )
-        # The newest part stays at hand, since a small experiment reads it straight back.
+                pq.write_table(_table(finished), draft, **_WRITING)
+        # The newest parts stay at hand, since a small experiment reads them straight back.
         self._keep(name, [played for _, played in finished])
         for row, (piece, _) in enumerate(finished):
             self._places[piece.key].append(_Place(piece.runs.start, len(piece.runs), name, row))
 
     def _keep(self, name: str, rows: list[Played]) -> None:
         self._held[name] = rows
-        if self._folder and len(self._held) > 4:
+        if self._folder and len(self._held) > _HELD_PARTS:
             del self._held[next(iter(self._held))]
 
     def _row(self, place: _Place) -> Played:
@@ -153,7 +158,7 @@ def _table(finished: Sequence[tuple[Piece, Played]]) -> pa.Table:
             played.seconds,
             _curves_text(tuple(played.metrics), tuple(played.seats)),
             played.rounds,
-            played.values.astype("<f8", copy=False).tobytes(),
+            played.values.astype("<f8", copy=False).data.cast("B"),
             *(played.bound or (None, None, None)),
         )
         for piece, played in finished
@@ -177,9 +182,9 @@ def _read(path: Path, columns: list[str] | None = None) -> pa.Table:
 
 def _rows(table: pa.Table) -> list[Played]:
     rows, curves = [], functools.cache(json.loads)
-    for row in table.to_pylist():
+    for row, data in zip(table.drop_columns("values").to_pylist(), table["values"], strict=True):
         (metrics, seats), bound = curves(row["curves"]), None
-        values = np.frombuffer(row["values"], "<f8").reshape(len(metrics), row["runs"], -1)
+        values = np.frombuffer(data.as_buffer(), "<f8").reshape(len(metrics), row["runs"], -1)
         if row["bound"] is not None:
             bound = Bound(np.array(row["bound"]), tuple(row["bound_metrics"]), row["bound_in_expectation"])
         rows.append(Played(np.array(row["rounds"]), metrics, seats, values, bound, row["seconds"]))
