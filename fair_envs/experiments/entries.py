@@ -73,9 +73,11 @@ class Listing:
         self._make, parameters = self._game_maker(options) if is_game else self._agent_maker(options)
         self.swept = {key: value for key, value in options.items() if _is_sweep(value, parameters.get(key))}
         self._fixed = {key: value for key, value in options.items() if key not in self.swept}
-        for key, values in self.swept.items():
+        for key, values in list(self.swept.items()):
             if len(values) == 0:
                 raise ValueError(f"{key} lists no values")
+            if len(values) == 1 and is_list(values[0]):  # wrapped only so that it is passed whole
+                self._fixed[key] = self.swept.pop(key)[0]
 
     @property
     def size(self) -> int:

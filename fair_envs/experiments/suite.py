@@ -34,7 +34,7 @@ class Family(NamedTuple):
 
 SIZES = {"quick": Size(5_000, 16, 4), "full": Size(50_000, 32, 8)}
 _STEADY = {"name": "fixed", "probabilities": [0.7, 0.3], "label": "steady outcomes"}
-_SHIFTING = {"name": "switching", "strategies": [[0.7, 0.3], [0.1, 0.9]], "label": "shifting outcomes"}
+_SHIFTING = {"name": "switching", "strategies": [[[0.7, 0.3], [0.1, 0.9]]], "label": "shifting outcomes"}
 FAMILIES = {
     "fair_zero_sum": Family(
         [("biased_rps", "informed_hedge"), ("vertex", "best_response")],
