@@ -123,6 +123,15 @@ class Result:
 
         return plots.plot_result(self, metric, seat, ax, **options)
 
+    def plot_path(self, seat: int = 0, run: int = 0, ax: "Axes | None" = None, **options: Any) -> "Axes":
+        """Draw one run's strategies: on a triangle for three actions, or for two on a square beside another seat's.
+
+        Options are `against`, that other seat, and Matplotlib's own for the line. Only checkpoints are drawn.
+        """
+        from fair_envs.results import paths
+
+        return paths.plot_path(self, seat, run, ax, **options)
+
     def to_frame(self) -> "pd.DataFrame":
         """A long table with the columns run, round, seat, agent, metric and value.
 
