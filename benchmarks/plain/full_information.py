@@ -85,7 +85,7 @@ class LRLOFTRL(Learner):
         th = (self.eta or min(1 / 256, 1 / (128 * self.players))) * (self.y + self.g)
         top = th.max()
         if top >= -2 or (1 / (-1 - th)).sum() >= 1:
-            return self.solve(-th, np.ones(len(th)), top + 1)
+            return self.solve(top - th, np.ones(len(th)), 1)
         return self.solve(-1, -th, -2 / top)
 
     @staticmethod
