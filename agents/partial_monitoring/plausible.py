@@ -34,7 +34,7 @@ class Region(NamedTuple):
     signs: Numbers  # of each pair's gap; 0 where it is undecided
     plausible: Numbers  # by action: 1 if its cell meets the region, or it is in the N_ab of a facet that does
     needs_outsiders: Numbers  # 1 if a facet that is not locally observable meets the region
-    witnesses: Numbers  # a distribution for each action's cell, and then for each facet
+    witnesses: Numbers  # a distribution for each action's cell, for each facet, and last for the region itself
     costs: Numbers  # scratch: (1 - f) / 2 for each function f that must be positive
     simplex: Simplex
 
@@ -62,7 +62,7 @@ def whole_simplex(facets: Facets) -> Region:
     (pairs, outcomes), (actions, most_walls) = facets.gaps.shape, facets.walls.shape
     plausible, needs_outsiders = np.zeros(actions), np.zeros(1)
     _admit_all(facets, plausible, needs_outsiders)
-    witnesses = per_run(np.full((actions + pairs, outcomes), 1 / outcomes))
+    witnesses = per_run(np.full((actions + pairs + 1, outcomes), 1 / outcomes))
     scratch = zeros(pairs + most_walls, outcomes), workspace(pairs + most_walls, outcomes, zeros)
     return Region(zeros(pairs), per_run(plausible), per_run(needs_outsiders), witnesses, *scratch)
 
@@ -98,6 +98,19 @@ def _satisfies(costs: Numbers, point: Numbers) -> bool:
 
 
 @kernel
+def _is_feasible(region: Region, rows: int, question: int) -> bool:
+    """Whether some distribution satisfies the first rows of `costs`."""
+    costs, room, witness = region.costs[:rows], region.simplex, region.witnesses[question]
+    if _satisfies(costs, witness):
+        return True
+    run_simplex(costs, Simplex(room.tableau[: rows + 1], room.labels, room.row[:rows], room.column), FLOAT_TOLERANCE)
+    if not _satisfies(costs, room.column):
+        return False
+    copy(room.column, witness)
+    return True
+
+
+@kernel
 def _meets(facets: Facets, region: Region, decided: int, action: int, crossed: int) -> bool:
     """Whether the region has a point within an action's walls, but beyond the wall `crossed` unless that is -1."""
     rows = decided
@@ -108,16 +121,7 @@ def _meets(facets: Facets, region: Region, decided: int, action: int, crossed: i
                 return False
             _require(facets.gaps[wall], -inward if wall == crossed else inward, region.costs[rows])
             rows += 1
-    costs, room = region.costs[:rows], region.simplex
-    witness = region.witnesses[action if crossed < 0 else len(facets.walls) + crossed]
-    if _satisfies(costs, witness):
-        return True
-    simplex = Simplex(room.tableau[: rows + 1], room.labels, room.row[:rows], room.column)
-    run_simplex(costs, simplex, FLOAT_TOLERANCE)
-    if not _satisfies(costs, room.column):
-        return False
-    copy(room.column, witness)
-    return True
+    return _is_feasible(region, rows, action if crossed < 0 else len(facets.walls) + crossed)
 
 
 @kernel
@@ -138,7 +142,8 @@ def survey(facets: Facets, region: Region) -> None:
             decided += 1
     fill(plausible, 0.0)
     region.needs_outsiders[0] = 0.0
-    for action in range(len(plausible)):
+    has_points = _is_feasible(region, decided, len(region.witnesses) - 1)  # one program, in place of one a cell
+    for action in range(len(plausible) if has_points else 0):
         if facets.walls[action, 0] >= 0 and _meets(facets, region, decided, action, -1):
             plausible[action], is_empty = 1.0, False
     if is_empty:

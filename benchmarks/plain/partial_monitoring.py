@@ -62,7 +62,8 @@ class NeighborhoodWatch2(Agent):
     needs = ("action", "symbol")
 
     def start(self, seat):
-        verdict, loss = classify(seat), seat.loss
+        verdict = classify(seat)
+        loss = seat.loss[verdict.cells.leader]
         self.edges, self.values, watchers = watch_graph(verdict)
         self.pareto, self.kept = list(verdict.pareto), watchers.any(axis=0)
         self.watchers, self.count, self.size = watchers[:, self.kept], self.kept.sum(), abs(self.values).max()
@@ -74,7 +75,7 @@ class NeighborhoodWatch2(Agent):
         for d in np.setdiff1d(np.flatnonzero(self.kept), self.pareto):
             a, b = next(pair for pair, members in verdict.cells.neighborhoods.items() if d in members)
             i = abs(loss[a] - loss[b]).argmax()
-            self.mixtures.append((d, a, b, round((loss[d, i] - loss[b, i]) / (loss[a, i] - loss[b, i]), 14)))
+            self.mixtures.append((d, a, b, (loss[d, i] - loss[b, i]) / (loss[a, i] - loss[b, i])))
 
     def strategy(self, context):
         chain = np.exp(-self.eta * (self.losses - self.losses.min(axis=1, keepdims=True)))
@@ -171,12 +172,12 @@ class CBP(Agent):
         self.importance, self.counts = self.sizes.max(axis=0) ** 2, np.zeros(signals.shape[:2])
         self.surveys, self.moves = {}, np.eye(seat.actions)
 
-    def meets(self, region, a, tie=None):
-        """Whether the open region has a point in a's cell, on which the gap `tie` is 0."""
+    def meets(self, region, a=None, tie=None):
+        """Whether the open region has a point: in a's cell, and with the gap `tie` at 0, if those are given."""
         if not len(region):
             return True
-        outcomes = region.shape[1]
-        limits = np.vstack([np.c_[-region, np.ones(len(region))], np.c_[self.loss[a] - self.loss, 0 * self.loss[:, 0]]])
+        outcomes, walls = region.shape[1], self.loss[:0] if a is None else self.loss[a] - self.loss
+        limits = np.vstack([np.c_[-region, np.ones(len(region))], np.c_[walls, np.zeros(len(walls))]])
         equal = np.array([[*np.ones(outcomes), 0], *([] if tie is None else [[*tie, 0]])])
         answer = linprog(-np.eye(outcomes + 1)[-1], limits, np.zeros(len(limits)), equal, np.eye(len(equal))[0])
         return answer.success and answer.x[-1] > 1e-9
@@ -184,10 +185,10 @@ class CBP(Agent):
     def survey(self, signs):
         """The actions that may be best, and those that may be needed as observers."""
         region = (signs[:, None] * self.gaps)[signs != 0]
+        if not self.meets(region):
+            return self.survey(0 * signs)
         beaten = {pair[int(sign < 0)] for pair, sign in zip(self.pairs, signs, strict=True) if sign}
         alive = [a for a in self.verdict.pareto if a not in beaten and self.meets(region, a)]
-        if not alive:
-            return self.survey(0 * signs)
         plausible, observers = np.zeros((2, len(self.loss)), bool)
         plausible[alive] = True
         for pair, gap in zip(self.pairs, self.gaps, strict=True):
