@@ -12,7 +12,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from fair_envs.engine.memory import per_run, zeros
-from fair_envs.engine.numerics import Numbers, copy, fill, fma, kernel, maximum, minimum, one_hot
+from fair_envs.engine.numerics import Numbers, copy, fill, fma, kernel, maximum, minimum, one_hot, outer
 from fair_envs.engine.port import Port
 from fair_envs.engine.routine import Call, Step
 from fair_envs.engine.seat import Seat
@@ -129,13 +129,6 @@ class Observer:
         if "groups" not in self._parts:
             return []
         return [Call(copy, self._parts["groups"], self._port.groups), self._port.list_groups()]
-
-
-@kernel
-def outer(left: Numbers, right: Numbers, out: Numbers) -> None:
-    for i in range(len(left)):
-        for j in range(len(right)):
-            out[i * len(right) + j] = left[i] * right[j]
 
 
 @kernel

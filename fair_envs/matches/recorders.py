@@ -7,8 +7,7 @@ import numpy as np
 
 from fair_envs.engine.match import Round
 from fair_envs.engine.memory import Memory, zeros
-from fair_envs.engine.numerics import Numbers, kernel
-from fair_envs.engine.observation import outer
+from fair_envs.engine.numerics import Numbers, kernel, outer
 from fair_envs.engine.port import INDICES, SCALARS
 from fair_envs.engine.routine import Call, Rows, Step
 

@@ -101,7 +101,7 @@ def test_settings_are_saved(agent, tmp_path):
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.npz")), ids=lambda path: path.stem)
 def test_stored_learners_go_on_as_they_did_when_they_were_written(path):
-    """If this fails, migrate the state in `restore_state`, or raise `state_version` and store the learner anew."""
+    """If this fails, migrate the state in `restore_state`: the files that users saved must keep opening."""
     expected = json.loads(path.with_suffix(".json").read_text())
     np.testing.assert_allclose(go_on(load_learner(path), len(expected)), expected, atol=1e-7)
 
