@@ -16,18 +16,54 @@ from typing import Any
 import numpy as np
 
 from agents.full_information.guarantees import regret_bound
-from agents.full_information.hedge import Hedge
+from agents.full_information.hedge import Hedge, HedgeState
 from fair_envs.engine.agent import Agent, Bound, CompiledAgent
 from fair_envs.engine.game import Game
 from fair_envs.engine.match import as_agent
 from fair_envs.engine.memory import stream, zeros
-from fair_envs.engine.numerics import Numbers, copy, outer
-from fair_envs.engine.port import Port, Wiring
+from fair_envs.engine.numerics import Numbers, add_advantages, ask, copy, kernel, outer
+from fair_envs.engine.port import Port, Turn, Wiring
 from fair_envs.engine.routine import Call
 from fair_envs.engine.seat import Seat
 from fair_envs.engine.stationary import stationary
 
 MAX_ACTIONS = 2_000  # a round costs the cube of this
+
+
+def _separate_learners(base: CompiledAgent, port: Port, rows: Any, shares: Any) -> Wiring:
+    """A copy of `base` for each action, which plays its entry of `rows` and sees its entry of `shares`."""
+    wirings, streams = [], []
+    for action in range(port.seat.actions):
+        inner = Port(port.seat, port.clock)
+        inner.strategy, inner.payoffs = rows[action], shares[action]
+        inner.random = stream(f"seat {port.seat.index} row {action}")
+        wirings.append(base.kernels(inner))
+        streams.append(inner.random)
+    return Wiring(
+        strategy=[step for wiring in wirings for step in wiring.strategy],
+        update=[step for wiring in wirings for step in wiring.update],
+        state=(tuple(wiring.state for wiring in wirings), tuple(streams)),
+        vectorised=wirings[0].vectorised,
+    )
+
+
+def _stacked_hedges(base: Hedge, port: Port, rows: Any, shares: Any) -> Wiring:
+    """The same for Hedge, as one matrix: wiring hundreds of learners takes longer than a short match."""
+    hedges = base.initial_state(port.seat)._replace(regrets=zeros(*rows.shape))
+    asking = Call(_ask_each, hedges, port.turn(base.needs), rows)
+    return Wiring([asking], [Call(_teach_each, rows, shares, hedges.regrets)], hedges, vectorised=True)
+
+
+@kernel
+def _ask_each(hedges: HedgeState, turn: Turn, rows: Numbers) -> None:
+    for a in range(len(rows)):
+        ask(HedgeState(hedges.eta, hedges.decays, hedges.regrets[a]), turn, rows[a])
+
+
+@kernel
+def _teach_each(rows: Numbers, shares: Numbers, regrets: Numbers) -> None:
+    for a in range(len(rows)):
+        add_advantages(rows[a], shares[a], regrets[a])
 
 
 class BlumMansour(CompiledAgent):
@@ -56,25 +92,14 @@ class BlumMansour(CompiledAgent):
 
     def kernels(self, port: Port) -> Wiring:
         count, base = port.seat.actions, self.learner_for_rows
-        rows, shares, scratch = zeros(count, count), zeros(count, count), zeros(count, count)
-        wirings, streams = [], []
-        for action in range(count):
-            inner = Port(port.seat, port.clock)
-            inner.strategy, inner.payoffs = rows[action], shares[action]
-            inner.random = stream(f"seat {port.seat.index} row {action}")
-            wirings.append(base.kernels(inner))
-            streams.append(inner.random)
+        rows, shares, scratch = zeros(count, count), zeros(count, count), zeros(count**2)
+        copies = (_stacked_hedges if type(base) is Hedge else _separate_learners)(base, port, rows, shares)
         mixing = [
-            Call(copy, rows.reshape(count**2), scratch.reshape(count**2)),
-            Call(stationary, scratch, port.strategy),
+            Call(copy, rows.reshape(count**2), scratch),
+            Call(stationary, scratch.reshape(count, count), port.strategy),
         ]
         sharing = Call(outer, port.strategy, port.payoffs, shares.reshape(count**2))
-        return Wiring(
-            strategy=[*(step for wiring in wirings for step in wiring.strategy), *mixing],
-            update=[sharing, *(step for wiring in wirings for step in wiring.update)],
-            state=(tuple(wiring.state for wiring in wirings), rows, tuple(streams)),
-            vectorised=wirings[0].vectorised,
-        )
+        return Wiring([*copies.strategy, *mixing], [sharing, *copies.update], (copies.state, rows), copies.vectorised)
 
     def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
         base = self.learner_for_rows

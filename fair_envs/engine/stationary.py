@@ -6,25 +6,31 @@ LEAST_TRANSITION = 1e-30
 
 
 @kernel
-def _bypass(matrix: Numbers, last: int, kept: int) -> None:
-    """Reroute what enters the state `last`, leaving the moves among the first `kept` states to `_catch_up`."""
+def _bypass(matrix: Numbers, last: int, first: int) -> None:
+    """Reroute what enters the state `last` from the states `first` onwards. Its mean stay goes on the diagonal."""
     leaving = matrix[last, :last]
-    stay = 1 / total(leaving)
-    for i in range(last):
+    stay = matrix[last, last] = 1 / total(leaving)
+    for i in range(first, last):
         row = matrix[i]
         detour = row[last] = row[last] * stay
-        for j in range(max(0, kept if i < kept else 0), last):
+        for j in range(last):
             row[j] = fma(detour, leaving[j], row[j])
 
 
 @kernel
-def _catch_up(matrix: Numbers, kept: int) -> None:
-    """Add the detours through the next four states to the moves among the first `kept`, in one pass."""
-    for i in range(kept):
-        d0, d1, d2, d3 = matrix[i, kept], matrix[i, kept + 1], matrix[i, kept + 2], matrix[i, kept + 3]
-        for j in range(kept):
-            partial = fma(d2, matrix[kept + 2, j], fma(d3, matrix[kept + 3, j], matrix[i, j]))
-            matrix[i, j] = fma(d0, matrix[kept, j], fma(d1, matrix[kept + 1, j], partial))
+def _bypass_four(matrix: Numbers, a: int) -> None:
+    """Reroute what enters the four states from `a` on from all earlier ones, in one pass."""
+    b, c, d = a + 1, a + 2, a + 3
+    from_a, from_b, from_c, from_d = matrix[a], matrix[b], matrix[c], matrix[d]
+    for i in range(a):
+        row = matrix[i]
+        via_d = row[d] = row[d] * from_d[d]
+        via_c = row[c] = fma(via_d, from_d[c], row[c]) * from_c[c]
+        via_b = row[b] = fma(via_c, from_c[b], fma(via_d, from_d[b], row[b])) * from_b[b]
+        via_a = row[a] = fma(via_b, from_b[a], fma(via_c, from_c[a], fma(via_d, from_d[a], row[a]))) * from_a[a]
+        for j in range(a):
+            partial = fma(via_c, from_c[j], fma(via_d, from_d[j], row[j]))
+            row[j] = fma(via_a, from_a[j], fma(via_b, from_b[j], partial))
 
 
 @kernel
@@ -43,7 +49,8 @@ def stationary(matrix: Numbers, out: Numbers) -> None:
         kept = remaining - 4 if remaining > 12 else 0
         for last in range(remaining - 1, max(kept, 1) - 1, -1):
             _bypass(matrix, last, kept)
-        _catch_up(matrix, kept)
+        if kept:
+            _bypass_four(matrix, kept)
         remaining = kept
     out[0] = 1.0
     for j in range(1, states):
