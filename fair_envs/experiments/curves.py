@@ -11,10 +11,12 @@ from fair_envs import checks
 from fair_envs.experiments.cell import Cell, Side
 from fair_envs.results import plots
 from fair_envs.results.statistics import fitted_exponent, mean_interval
+from fair_envs.results.tables import number
 
 if TYPE_CHECKING:
     from fair_envs.experiments.comparison import Comparison
 
+_MOST_TICKS = 6
 Styles = Callable[[str], dict[str, Any]]
 
 
@@ -57,7 +59,7 @@ def draw(
                 label += f", exponent {round(power, 2) + 0.0:.2f}"
             if not _are_numbers(comparison, x):
                 places = [plots.literal(str(place)) for place in places]
-            style |= {"marker": style["marker"] or ".", "markevery": None, "markersize": 4 if style["marker"] else 7}
+            style |= {"marker": style["marker"] or ".", "markevery": None}
             line = plots.draw_band(ax, places, *np.transpose([mean_interval(final) for final in finals]), **style)
         line.set_label(plots.literal(label))
         if bound and np.isfinite(proved).any():
@@ -106,6 +108,9 @@ def _finish(ax: Axes, x: str, metric: str | None, shown: list[Cell]) -> None:
         ax.set_xscale("log")
         if grows:
             plots.fit_scale(ax)
+        if x != "round" and len(ticks := np.unique(places).tolist()) <= _MOST_TICKS:
+            ax.set_xticks(ticks, map(number, ticks))
+            ax.set_xticks([], minor=True)
     title = shown[0].setting if len({cell.setting for cell in shown}) == 1 else ""
     if x not in ("round", "horizon") and len({cell.horizon for cell in shown}) == 1:
         title = ", ".join(filter(None, [title, f"{shown[0].horizon:,} rounds"]))

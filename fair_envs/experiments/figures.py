@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm
+from matplotlib.colors import SymLogNorm
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
@@ -78,7 +78,7 @@ def _legend_below(ax: Axes, columns: int) -> int:
     """Move the legend off the curves, and give its number of rows."""
     handles, labels = (found[: _LEGEND_ROWS * columns] for found in ax.get_legend_handles_labels())
     drop = ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)  # in inches, to clear the axis's labels
-    below = {"bbox_to_anchor": (0, 0), "bbox_transform": ax.transAxes + drop}
+    below: Any = {"bbox_to_anchor": (0, 0), "bbox_transform": ax.transAxes + drop}
     ax.legend(handles, labels, loc="upper left", ncols=columns, frameon=False, fontsize="small", **below)
     return -(-len(labels) // columns)
 
@@ -108,10 +108,11 @@ def _heat_map(comparison: Comparison, pairs: dict[tuple[str, str], Cell], names:
     margin = 0.07 * max(map(len, names))
     figure = Figure((3.6 + margin + 0.52 * len(names), 2.2 + 0.6 * margin + 0.4 * len(names)), layout="constrained")
     ax, cell = figure.subplots(), next(iter(pairs.values()))
-    norm = CenteredNorm(halfrange=np.abs(np.nan_to_num(means)).max() or 1.0)
+    top = np.abs(np.nan_to_num(means)).max() or 1.0
+    norm = SymLogNorm(10 ** np.floor(np.log10(top) - 1), vmin=-top, vmax=top)  # so that one outlier bleaches nothing
     image = ax.imshow(means, cmap="RdBu_r", norm=norm, aspect="auto")
     for (row, column), mean in np.ndenumerate(means):
-        ink = "white" if abs(mean) > 0.6 * norm.halfrange else "black"
+        ink = "white" if abs(norm(np.nan_to_num(mean)) - 0.5) > 0.3 else "black"
         ax.text(column, row, number(float(f"{mean:.3g}")), ha="center", va="center", fontsize=7.5, color=ink)
     labels = [plots.literal(name) for name in names]
     ax.set_xticks(range(len(names)), labels, rotation=35, ha="right", rotation_mode="anchor")
@@ -123,7 +124,7 @@ def _heat_map(comparison: Comparison, pairs: dict[tuple[str, str], Cell], names:
     return figure
 
 
-def speeds(found: list[Score]) -> dict[str, list[float]]:
+def _rates(found: list[Score]) -> dict[str, list[float]]:
     """Each agent's rounds per second, in each game against each opponent, at the longest horizon there."""
     longest = {
         (cell.agent.plain_title, cell.contest): speed
@@ -137,7 +138,7 @@ def speeds(found: list[Score]) -> dict[str, list[float]]:
 
 
 def _speeds(found: list[Score], styles: dict[str, dict[str, Any]]) -> Figure:
-    rates = sorted(speeds(found).items(), key=lambda item: np.median(item[1]))[-2 * _LEGEND_ROWS :]
+    rates = sorted(_rates(found).items(), key=lambda item: np.median(item[1]))[-2 * _LEGEND_ROWS :]
     figure = Figure((7.5, 1.1 + 0.26 * len(rates)), layout="constrained")
     ax = figure.subplots()
     for row, (agent, values) in enumerate(rates):
@@ -145,10 +146,13 @@ def _speeds(found: list[Score], styles: dict[str, dict[str, Any]]) -> Figure:
         ax.plot(np.median(values), row, styles[agent]["marker"] or "o", color=styles[agent]["color"])
     labels = [plots.literal(f"{agent}: {float(f'{np.median(values):.2g}'):,.0f}") for agent, values in rates]
     ax.set_yticks(range(len(rates)), labels)
+    every = np.log10(np.concatenate([values for _, values in rates]))
     ax.set(
         xscale="log",
-        xlabel="rounds per second: median and range over games and opponents",
+        xlim=(10 ** np.floor(every.min() - 0.02), 10 ** np.ceil(every.max() + 0.02)),
+        xlabel="rounds per second (median and range)",
         ylim=(-0.6, len(rates) - 0.4),
     )
+    ax.tick_params(which="minor", labelbottom=False)
     plots.tidy(ax)
     return figure

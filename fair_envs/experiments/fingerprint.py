@@ -206,7 +206,7 @@ class _Walk:
         state = getattr(thing, "__dict__", {})
         if "__wrapped__" in state and type(thing).__module__.partition(".")[0] in ("functools", "numba"):
             return self._describe(state["__wrapped__"])
-        if isinstance(thing, getattr(sys.modules.get("torch"), "Tensor", ())):  # its pickle holds an address
+        if "torch" in sys.modules and sys.modules["torch"].is_tensor(thing):  # its pickle holds an address
             return self._describe(thing.detach().cpu().tolist())
         try:
             reducer = copyreg.dispatch_table.get(type(thing))

@@ -73,4 +73,5 @@ def read_record(path: Path) -> tuple[Record, Path]:
 
 
 def _cell(fields: dict[str, Any]) -> Cell:
-    return Cell(**fields | {role: Side(*fields[role]) for role in ("game", "agent", "opponent")})
+    sides: dict[str, Any] = {role: Side(*fields[role]) for role in ("game", "agent", "opponent")}
+    return Cell(**fields | sides)

@@ -89,8 +89,8 @@ def stretches(cells: Sequence[Cell], options: Options, store: Store) -> Iterator
 
 def _measured(played: Played) -> Played:
     """Without the curves of seats that have no such measure."""
-    kept = (~np.isnan(played.values).all(axis=(1, 2))).nonzero()[0].tolist()
-    metrics, seats = ([labels[curve] for curve in kept] for labels in (played.metrics, played.seats))
+    kept = np.flatnonzero(~np.isnan(played.values).all(axis=(1, 2))).tolist()
+    metrics, seats = [played.metrics[curve] for curve in kept], [played.seats[curve] for curve in kept]
     return Played(played.rounds, metrics, seats, played.values.take(kept, axis=0), played.bound, played.seconds)
 
 

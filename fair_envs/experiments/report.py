@@ -10,6 +10,7 @@ import jinja2
 import matplotlib as mpl
 
 from fair_envs.experiments import exports, figures, folder, scorecard
+from fair_envs.experiments.cell import Cell
 from fair_envs.experiments.comparison import Comparison
 from fair_envs.experiments.store import writing
 from fair_envs.results import tables
@@ -25,7 +26,7 @@ def write(comparison: Comparison, out: Path) -> Path:
     found = scorecard.scores(comparison)
     columns = scorecard.headline(found)
     sections, undrawn = _figures(comparison, found, out / folder.FIGURES)
-    problems = [cell for status in ("failed", "unsupported") for cell in comparison.cells if cell.status == status]
+    problems = _problems(comparison.cells)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("fair_envs.experiments", "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -53,6 +54,14 @@ def write(comparison: Comparison, out: Path) -> Path:
         with writing(out / name) as draft:
             draft.write_text(text, encoding="utf-8", newline="\n")
     return out / folder.REPORT
+
+
+def _problems(cells: list[Cell]) -> list[tuple[Cell, list[int]]]:
+    """Cells without results, failures first. Those that differ only in horizon are one, with the list of horizons."""
+    found: dict[Any, tuple[Cell, list[int]]] = {}
+    for cell in sorted((cell for cell in cells if cell.status != "done"), key=lambda cell: cell.status):
+        found.setdefault((cell.agent.title, cell.contest, cell.reason), (cell, []))[1].append(cell.horizon)
+    return list(found.values())
 
 
 def _figures(comparison: Comparison, found: list[scorecard.Score], out: Path) -> tuple[dict[str, list[Any]], int]:

@@ -25,10 +25,14 @@ class Size(NamedTuple):
     rl_runs: int
 
 
-class Family(NamedTuple):
-    """`tasks` are games, each with its opponent."""
+class Task(NamedTuple):
+    game: str
+    opponent: Any = None
+    metric: str = "regret"
 
-    tasks: list[tuple[Any, Any]]
+
+class Family(NamedTuple):
+    tasks: list[Task]
     theory: list[str]
 
 
@@ -37,18 +41,18 @@ _STEADY = {"name": "fixed", "probabilities": [0.7, 0.3], "label": "steady outcom
 _SHIFTING = {"name": "switching", "strategies": [[[0.7, 0.3], [0.1, 0.9]]], "label": "shifting outcomes"}
 FAMILIES = {
     "fair_zero_sum": Family(
-        [("biased_rps", "informed_hedge"), ("vertex", "best_response")],
+        [Task("biased_rps", "informed_hedge"), Task("vertex", "best_response")],
         ["fair_etc", "fair_ucb", "exp3_ix", "tsallis_inf"],
     ),
     "partial_monitoring": Family(
-        [("spam", _SHIFTING), ("label_efficient", _STEADY)],
+        [Task("spam", _SHIFTING), Task("label_efficient", _STEADY)],
         ["neighborhood_watch2", "rel_exp3", "forced_exploration", "cbp", "rand_cbp", "tspm"],
     ),
     "full_information": Family(
-        [("tilted_shapley", "self"), ("tilted_jordan", "optimistic_hedge")],
+        [Task("tilted_pennies", "self", "cce_gap"), Task("tilted_jordan", "optimistic_hedge")],
         ["hood", "echo", "optimistic_hedge", "hedge", "regret_matching_plus", "predictive_regret_matching_plus"],
     ),
-    "groupwise": Family([("overlapping_groups", None), ("two_phase", None)], ["ada_normal_hedge", "pair_hedge"]),
+    "groupwise": Family([Task("overlapping_groups"), Task("two_phase")], ["ada_normal_hedge", "pair_hedge"]),
 }
 
 
@@ -78,9 +82,9 @@ def benchmark(
     groups = [([item], rl_runs if is_rl else runs) for item, is_rl in _yours(agent)]
     baselines = [(RL, rl_runs)] * rl + [(["uniform"], runs)]
     matches = [
-        {"game": game, "agents": agents, "opponents": opponent and [opponent], "runs": count}
+        {"game": game, "agents": agents, "opponents": opponent, "metric": metric, "runs": count}
         for tasks, theory in map(FAMILIES.__getitem__, chosen)
-        for game, opponent in tasks
+        for game, opponent, metric in tasks
         for agents, count in [*groups, (theory, runs), *baselines]
     ]
     title = f"fair-envs benchmark, version {VERSION}, {size} size"

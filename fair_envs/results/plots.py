@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 #: Okabe and Ito's colour-blind-safe colours, without their yellow, and three from Paul Tol's muted set.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255", "#999933", "#332288")
-_MARKERS = ("", "o", "s", "^", "D", "v")
+_MARKERS = ("", "s", "^", "D", "v")
 _LEGEND_ROWS = 20
 _seen: dict[str, int] = {}
 
@@ -23,7 +23,7 @@ _seen: dict[str, int] = {}
 def nth_style(index: int) -> dict[str, Any]:
     """A line's colour, and a marker once the colours have run out."""
     turn, place = divmod(index, len(COLOURS))
-    return {"color": COLOURS[place], "marker": _MARKERS[turn % len(_MARKERS)], "markevery": 0.1, "markersize": 4}
+    return {"color": COLOURS[place], "marker": _MARKERS[turn % len(_MARKERS)], "markevery": 0.1, "markersize": 5}
 
 
 def style_of(name: str) -> dict[str, Any]:

@@ -91,12 +91,12 @@ def fitted_exponent(x: Any, samples: Sequence[Any]) -> Estimate:
 def ranks(samples: Sequence[Numbers]) -> list[int]:
     """Each sample's rank by its mean, from 1 for the lowest.
 
-    A sample shares the rank above it when it is not `separated` from the best sample of that rank.
+    A sample shares the rank above it unless it is `separated` from a sample of that rank.
     """
     order = sorted(range(len(samples)), key=lambda index: samples[index].mean())
     found, rank = [0] * len(samples), 1
     for place, index in enumerate(order, start=1):
-        if separated(samples[order[rank - 1]], samples[index]):
+        if any(separated(samples[above], samples[index]) for above in order[rank - 1 : place - 1]):
             rank = place
         found[index] = rank
     return found

@@ -79,7 +79,7 @@ def summary(result: "Result") -> str:
 def ranking(results: Sequence["Result"], metric: str = "regret", seat: int = 0) -> str:
     """A table of one seat's agents by their final `metric`, lowest first.
 
-    An agent shares the rank above it, marked "=", when Welch's test at 5% cannot separate it from the best
+    An agent shares the rank above it, marked "=", when Welch's test at 5% cannot separate it from any
     agent of that rank. An oracle has no rank.
     """
     if len({int(result.rounds[-1]) for result in results}) != 1:

@@ -48,3 +48,7 @@ def test_ties_are_welchs():
     assert [separated(*pair) for pair in pairs] == [stats.ttest_ind(*p, equal_var=False).pvalue < 0.05 for p in pairs]
     noise = rng.normal(size=10)
     assert ranks([noise + 9, noise + 0.1, noise, noise + 9.1, noise + 30]) == [3, 1, 1, 3, 5]
+
+
+def test_a_noisy_leader_does_not_tie_two_samples_that_differ():
+    assert ranks([np.array([-90.0, 0, 80]), np.full(3, 1.0), np.full(3, 2.0)]) == [1, 1, 3]

@@ -12,11 +12,13 @@ def _tiny(monkeypatch):
     monkeypatch.setitem(suite.SIZES, "quick", suite.Size(40, 3, 1))
 
 
-def test_every_baseline_can_play_its_tasks(monkeypatch):
+def test_baselines_fit_their_tasks_and_rl_has_its_oracles(monkeypatch):
     pytest.importorskip("stable_baselines3")
     monkeypatch.setattr(suite.running, "execute", lambda record, planned, out: [cell for cell, _ in planned])
     cells = benchmark()
-    assert {cell.status for cell in cells} == {"done"} and len({cell.contest for cell in cells}) == 8
+    assert len({cell.contest for cell in cells}) == 8
+    need_an_easy_game = [("label_efficient", "neighborhood_watch2"), ("label_efficient", "rel_exp3")]
+    assert [(cell.game.label, cell.agent.label) for cell in cells if cell.status != "done"] == need_an_easy_game
     oracles = [(cell.family, cell.agent.label) for cell in cells if cell.agent.is_oracle]
     assert oracles == [("partial_monitoring", name) for name in suite.RL * 2]
 
