@@ -1,0 +1,27 @@
+"""The tuned PPO learns in every family, on games and seeds that the search never played."""
+
+import pytest
+
+import agents
+from agents.rl.search import SEED, TASKS
+from fair_envs import load_game, play
+from fair_envs.opponents.adversaries import Zipf
+
+pytest.importorskip("stable_baselines3")
+
+OPPONENTS = {
+    "biased_rps": ["informed_hedge"],
+    "spam": [Zipf()],
+    "tilted_jordan": ["optimistic_hedge"] * 2,
+    "overlapping_groups": [],
+}
+
+
+@pytest.mark.parametrize("name", OPPONENTS)
+def test_the_tuned_ppo_has_under_half_the_regret_of_uniform_play(name):
+    game, opponents = load_game(name), OPPONENTS[name]
+    assert name not in {task(SEED)[0].name for task in TASKS[game.family]}
+    assert name != "spam" or "reward" not in game.seat().reveals
+    halfway, uniform = play(game, ["uniform", *opponents], 20_000, checkpoints=[10_000]).regret[0, :, 0]
+    assert uniform == pytest.approx(2 * halfway, rel=0.1)
+    assert play(game, [agents.PPO(), *opponents], 20_000).regret[0, -1, 0] < uniform / 2
