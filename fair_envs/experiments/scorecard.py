@@ -15,7 +15,7 @@ from fair_envs.results.tables import aligned, number, with_interval
 if TYPE_CHECKING:
     from fair_envs.experiments.comparison import Comparison
 
-HIGHER_IS_BETTER = ("welfare",)
+HIGHER_IS_BETTER = ("welfare", "mean_payoff", "floor_margin")
 NOTHING = Estimate(math.nan, math.nan, math.nan)
 
 

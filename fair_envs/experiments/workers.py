@@ -1,7 +1,11 @@
 """Who plays the tasks: this process, joblib's processes, or a Dask cluster."""
 
 import contextlib
+import functools
 import itertools
+import os
+import threading
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
@@ -69,7 +73,21 @@ def _shipped(tasks: list[Task], pool: _Pool) -> Finished:
     yield from ((task, play_task(task)) for task in homebound)
 
 
-def _numbered(number: int, parcel: bytes) -> tuple[int, list[Outcome]]:
+@functools.cache
+def _die_with(parent: int) -> None:
+    """End this worker when its parent ends. After a SIGKILL nothing else would."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _numbered(number: int, parcel: bytes, sender: int) -> tuple[int, list[Outcome]]:
+    if os.getpid() != sender:  # joblib plays in the sender itself where it cannot start processes
+        _die_with(os.getppid())
     return number, play_shipped(parcel)
 
 
@@ -79,7 +97,7 @@ def _on_cores(jobs: int, packed: Iterator[tuple[Task, bytes]]) -> Iterator[tuple
     def calls() -> Iterator[Any]:
         for number, (task, parcel) in enumerate(packed):
             sent[number] = task
-            yield joblib.delayed(_numbered)(number, parcel)
+            yield joblib.delayed(_numbered)(number, parcel, os.getpid())
 
     pool = joblib.Parallel(jobs, backend="loky", return_as="generator_unordered", batch_size=1)
     with contextlib.suppress(BrokenExecutor):

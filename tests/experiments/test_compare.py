@@ -61,6 +61,11 @@ def test_zero_sum_self_play_is_scored_by_exploitability(swept):
     assert np.array_equal(swept.final(agent="exp3_ix", opponent="self", alpha=0, horizon=100), direct)
 
 
+def test_a_payoff_is_ranked_highest_first():
+    found = compare("prisoners_dilemma", ["uniform", "hedge"], "uniform", 100, 2, metric="mean_payoff").scorecard()
+    assert found["mean"][1] > found["mean"][0] and found["rank"].tolist() == [2, 1]
+
+
 def test_uniform_play_has_exponent_one():
     found = compare("vertex", "uniform", "equilibrium", [10, 100, 1000], runs=3)
     assert found.exponent() == pytest.approx((1, 1, 1)) and found.exponents().exponent[0] == pytest.approx(1)
@@ -174,7 +179,7 @@ def test_a_failure_warns_and_leaves_the_rest():
         ({"agents": []}, "^agents: the list is empty"),
         ({"rounds": None}, "^rounds: this key is required"),
         ({"jobs": 0}, "jobs must be a whole number"),
-        ({"jobs": 2, "scheduler": "tcp://127.0.0.1:1"}, "cannot be given with a scheduler"),
+        ({"jobs": 2, "scheduler": object()}, "cannot be given with a scheduler"),
     ],
 )
 def test_a_bad_argument_is_named(changed, message):

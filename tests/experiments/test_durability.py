@@ -70,6 +70,13 @@ def test_two_jobs_give_the_same_table_even_if_one_is_killed(project, check_table
     check_table()
 
 
+def test_workers_end_with_a_killed_command_and_the_next_goes_on(project, check_table):
+    process = project.start("--jobs=2", prelude=DIE_WHILE_WRITING.format(where="out/parts/", count=9))
+    process.communicate(timeout=120)  # its pipes stay open while any worker lives
+    assert process.returncode == -signal.SIGKILL and 0 < project.run().played < ALL_RUNS
+    check_table()
+
+
 def test_an_agent_that_always_kills_its_process_fails_alone(project):
     project.file.write_text(
         'rounds = 5\nruns = 1\n[[match]]\ngame = "game.json"\nagents = ["own_agents:Crashing", "own_agents:Greedy"]'
