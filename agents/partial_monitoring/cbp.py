@@ -33,7 +33,7 @@ from fair_envs.games.partial_monitoring.classification import Classification
 from fair_envs.games.partial_monitoring.matrices import Codes
 from fair_envs.games.partial_monitoring.signals import Decoder, decode, indicators, starts_of
 
-_ROUNDING = 1e-11  # an estimate or a score that is this near to another, for its size, is equal to it
+_ROUNDING = 1e-11  # relative: a smaller estimate is 0, and scores that differ by less are tied
 
 
 class Observers(NamedTuple):
@@ -85,7 +85,7 @@ def choice(state: CBPState, z: float, rarity: float) -> int:
             return c
     for pair in range(len(region.signs)):
         estimate = state.estimates[pair]
-        sign = math.copysign(1.0, estimate) if abs(estimate) >= max(z * state.spreads[pair], _ROUNDING) else 0.0
+        sign = math.copysign(1.0, estimate) if abs(estimate) >= max(z, _ROUNDING) * state.spreads[pair] else 0.0
         changes += sign != region.signs[pair]
         region.signs[pair] = sign
     if changes:

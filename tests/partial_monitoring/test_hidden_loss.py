@@ -4,7 +4,8 @@ import gymnasium as gym
 import numpy as np
 import pettingzoo
 import pytest
-from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from pettingzoo.test import parallel_api_test
 
 import fair_envs
 from fair_envs import Agent, CannotPlayError, PartialMonitoringGame, load_game, play
@@ -163,3 +164,11 @@ def test_any_learner_can_be_the_adversary():
     for adversary in ("hedge", "exp3_ix", BestResponse()):
         result = play("spam", [Fixed([1, 0, 0]), adversary], 3000)
         assert result.strategies[1][0, -1, 1] > 0.95 and result.regret[0, -1, 1] < 200
+
+
+@pytest.mark.parametrize("reward", ["estimated", "delayed", "true"])
+def test_the_libraries_checkers_pass_in_every_mode(reward):
+    options = {"game": GAMES["wide losses"], "reward": reward, "horizon": 30}
+    for seat in range(2):
+        check_env(gym.make("PartialMonitoring-v0", seat=seat, **options).unwrapped, skip_render_check=True)
+    parallel_api_test(pettingzoo.make("parallel", "fair_envs/partial_monitoring-v0", **options), 40)

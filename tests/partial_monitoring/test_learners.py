@@ -201,6 +201,14 @@ def test_play_is_the_same_in_any_units(name):
     assert (game.loss.min(), game.loss.max()) == (0, 1) and ours == pytest.approx(64 * theirs)
 
 
+@pytest.mark.parametrize("name", ["neighborhood_watch2", "cbp", "rand_cbp", "tspm"])  # whose rules are scale-free
+def test_tiny_exact_losses_are_learnt_like_large_ones(name):
+    game = GAMES["apple_tasting"]
+    tiny = game.replace(loss=np.eye(2, dtype=int) * Fraction(1, 2**100))
+    ours, theirs = (play(each, [name, Fixed([0.2, 0.8])], 500).strategies[0] for each in (tiny, game))
+    np.testing.assert_allclose(ours, theirs, atol=1e-9)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_a_saved_learner_plays_on_identically(name, tmp_path):
     game = GAMES["bartok_3"]
