@@ -78,13 +78,13 @@ class FullInformationGame(Game):
         """For each player, the expected payoff of each action against the others' `strategies`."""
         mixed, values = self._profile(strategies), []
         for index, table in enumerate(self.payoffs):
-            others = functools.reduce(np.kron, mixed[:index] + mixed[index + 1 :], np.ones(1))
+            others = _product(mixed[:index] + mixed[index + 1 :])
             values.append(others @ own_axis_last(table, self.shape, index)[0])
         return values
 
     def expected_payoffs(self, strategies: Sequence[ArrayLike]) -> Numbers:
         """Each player's expected payoff when all play `strategies`. Their sum is the welfare."""
-        return self.payoffs.reshape(len(self.shape), -1) @ functools.reduce(np.kron, self._profile(strategies))
+        return self.payoffs.reshape(len(self.shape), -1) @ _product(self._profile(strategies))
 
     def nash_conv(self, strategies: Sequence[ArrayLike]) -> float:
         """The sum of what each player gains by its best reply to `strategies`. It is 0 at a Nash equilibrium."""
@@ -162,6 +162,14 @@ class FullInformationGame(Game):
 
     def drawn_tables(self, uniforms: Numbers) -> dict[str, Numbers]:
         return tables_for(2 * uniforms.reshape(-1, *self.payoffs.shape) - 1)
+
+
+def _product(strategies: Sequence[Numbers]) -> Numbers:
+    """The probability of each profile of actions, flattened."""
+    chances: Numbers = np.ones(1)
+    for strategy in strategies:
+        chances = np.outer(chances, strategy).ravel()
+    return chances
 
 
 def _apparent_shape(values: object) -> tuple[int, ...]:

@@ -19,7 +19,7 @@ _COIN = ("heads", "tails")
 
 
 def _symmetric(matrix: Sequence[Sequence[float]], *actions: str) -> FullInformationGame:
-    return FullInformationGame([matrix, np.transpose(matrix)], action_names=[actions or None] * 2)
+    return FullInformationGame(np.stack([matrix, np.transpose(matrix)]), action_names=[actions or None] * 2)
 
 
 def _tilted(game: FullInformationGame, profile: tuple[int, int]) -> FullInformationGame:

@@ -6,12 +6,12 @@ other seats one at a time shrinks that table geometrically, so a seat costs at m
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from fair_envs.engine.game import Request, Rules, scale_for
-from fair_envs.engine.memory import zeros
+from fair_envs.engine.memory import Slot, zeros
 from fair_envs.engine.numerics import (
     Numbers,
     copy,
@@ -193,7 +193,7 @@ class FullInformationRules(Rules):
                 Call(_best_gain, average, values, self._entries("average gain")[index]),
                 Call(_best_gain, account.strategy, account.values, self._entries("last gain")[index]),
             ]
-            self.ledger[f"regrets {index}"] = account.regrets
+            self.ledger[f"regrets {index}"] = cast(Slot, account.regrets)
 
     def _settle_samples(self, totals: Any) -> None:
         shape = self.game.shape
