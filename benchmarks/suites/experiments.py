@@ -46,7 +46,7 @@ def calls(cells, runs, rounds):
 
 def comparisons():
     # Costing under 20% more is running at over 1 / 1.2 of the speed.
-    for size in ((1000, 1, 1000), (1000, 4, 1000), (1000, 16, 10_000)):
+    for size in ((1000, 1, 1000), (1000, 1, 10_000), (1000, 4, 1000), (1000, 16, 10_000)):
         yield Comparison(experiment(*size), calls(*size), 0.834, np.testing.assert_array_equal)
     yield Comparison(experiment(10_000), experiment(1000), 0.9, np.testing.assert_array_equal)
 
