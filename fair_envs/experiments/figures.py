@@ -76,7 +76,8 @@ def _curves(part: Comparison, panels: list[str], styles: dict[str, dict[str, Any
 
 def _legend_below(ax: Axes, columns: int) -> int:
     """Move the legend off the curves, and give its number of rows."""
-    handles, labels = (found[: _LEGEND_ROWS * columns] for found in ax.get_legend_handles_labels())
+    handles, labels = ax.get_legend_handles_labels()
+    del handles[_LEGEND_ROWS * columns :], labels[_LEGEND_ROWS * columns :]
     drop = ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)  # in inches, to clear the axis's labels
     below: Any = {"bbox_to_anchor": (0, 0), "bbox_transform": ax.transAxes + drop}
     ax.legend(handles, labels, loc="upper left", ncols=columns, frameon=False, fontsize="small", **below)

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+import agents
 import fair_envs
 from fair_envs import compare, registry
 from fair_envs.experiments import Comparison
@@ -101,6 +102,13 @@ def test_a_file_that_an_agent_is_given_counts_by_its_contents(tmp_path):
         np.save(agent.file, weights)
         finals += [compare("vertex", agent, "uniform", 10, 1, out=tmp_path / "out", report=False).final()[0]]
     assert finals[0] != finals[1]
+
+
+def test_a_trained_model_counts_by_its_weights():
+    sb3 = pytest.importorskip("stable_baselines3")
+    models = [agents.Pretrained(sb3.PPO("MlpPolicy", "FairZeroSum-v0", seed=seed)) for seed in (0, 1, 0)]
+    first, second, third = (Fingerprints().of(model).digest for model in models)
+    assert first == third != second
 
 
 def test_every_agent_has_its_own_fingerprint():
