@@ -100,7 +100,7 @@ def environment_interfaces(case: Case, steps: int, **options: Any) -> Iterator[W
     for copies in COPIES:
         length = max(SHORT_HORIZON + 1, steps * 8 // copies)
         yield environments.vector(f"vector, {copies:,} copies", module.VectorEnv(copies, **options), length)
-    if hasattr(module, "parallel_env"):
+    if hasattr(module, "parallel_env") and not module.Env.family.choose(options["game"], {}).conflict:
         yield environments.parallel("PettingZoo parallel", module.parallel_env(**options), steps)
         yield environments.in_turns("PettingZoo AEC", module.env(**options), steps)
 
@@ -141,11 +141,10 @@ def sweep(family: str, only: str, seconds: float) -> Iterator[tuple[str, str, st
     template = family_module(family).Env("random").game
     case = next(cases(family, quickest))
     case = case._replace(names=case.names[:1] + case.names[1:2] * (len(template.shape) - 1))
-    redrawn = template.drawn if family != "partial_monitoring" else lambda _: template
-    draws = 0 if family == "partial_monitoring" else template.draws()
-    plain = case.plain(SHORT_HORIZON, lambda rng: redrawn(rng.random(draws)))
+    case, redraws = case._replace(game=template), family_module(family).Env.family.choose("random", {}).redraws
+    plain = case.plain(SHORT_HORIZON, (lambda rng: template.drawn(rng.random(template.draws()))) if redraws else None)
     works = environment_interfaces(case, 2000, game="random", horizon=SHORT_HORIZON)
-    yield from timed("environment", f"random {case._replace(game=template).title(SHORT_HORIZON)}", plain, works)
+    yield from timed("environment", f"random {case.title(SHORT_HORIZON)}", plain, works)
 
 
 def main() -> None:

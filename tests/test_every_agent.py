@@ -23,6 +23,7 @@ def test_scripted_opponents_keep_the_contract():
 def test_every_public_agent_is_registered():
     public = [getattr(package, name) for package in (agents, opponents) for name in dir(package)]
     classes = {thing for thing in public if isinstance(thing, type) and issubclass(thing, Agent)}
+    classes -= {agents.SB3, agents.FromFunction}  # they take code as an argument, so a name would not be enough
     assert classes == {registry.agent_class(name) for name in registry.agent_names()}
 
 

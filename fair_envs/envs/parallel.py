@@ -91,6 +91,8 @@ class _InTurns(parallel_to_aec_wrapper[str, NDArray[Any], Any]):
     """PettingZoo's own `step` and order checks allow for seats that come and go, and cost five times the round."""
 
     env: GameParallelEnv
+    agent_selection: str
+    truncations: dict[str, bool]
 
     def __init__(self, env: GameParallelEnv) -> None:
         super().__init__(env)

@@ -1,6 +1,7 @@
 from .adversaries import NearBoundary as NearBoundary
 from .adversaries import RandomFixed as RandomFixed
 from .adversaries import Switching as Switching
+from .adversaries import Zipf as Zipf
 from .informed import BestResponse as BestResponse
 from .informed import Equilibrium as Equilibrium
 from .informed import InformedHedge as InformedHedge
