@@ -11,10 +11,10 @@ from fair_envs.engine.agent import label
 from fair_envs.engine.match import as_agent
 from fair_envs.opponents import Switching
 from fair_envs.opponents.adversaries import Zipf
+from fair_envs.results.oracle import ORACLE
 from fair_envs.results.tables import estimate
 
 ROUNDS, RUNS, UNSEEN, TRAINING_SEEDS = 20_000, 5, 100, (0, 1, 2)
-ORACLE = " (oracle: true loss)"
 SETTINGS = {"tuned": True, "library defaults": False}
 Row = list[str]
 
