@@ -69,7 +69,7 @@ def test_a_failed_float_solve_is_redone_and_a_failed_retry_raises(monkeypatch):
     monkeypatch.setattr(minimax, "compiled", lambda function: lambda *arrays: [a.fill(np.nan) for a in arrays[-2:]])
     assert load_game("biased_rps").solve().value == pytest.approx(157 / 320, abs=1e-15)
     assert large.replace(name="again").solve().value == pytest.approx(expected, abs=1e-9)
-    monkeypatch.setattr(minimax, "_solve_exactly", lambda matrix: ([1, 0, 0], [1, 0, 0]))
+    monkeypatch.setattr(minimax, "solve_exactly", lambda matrix: ([1, 0, 0], [1, 0, 0]))
     with pytest.raises(minimax.SolverError, match="duality gap"):
         load_game("biased_rps").solve()
 
