@@ -99,6 +99,8 @@ def _on_cores(jobs: int, packed: Iterator[tuple[Task, bytes]]) -> Iterator[tuple
             sent[number] = task
             yield joblib.delayed(_numbered)(number, parcel, os.getpid())
 
+    # joblib takes a worker that imports torch for one that leaks memory, and replaces it. No work is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
     pool = joblib.Parallel(jobs, backend="loky", return_as="generator_unordered", batch_size=1)
     with contextlib.suppress(BrokenExecutor):
         results = pool(calls())
