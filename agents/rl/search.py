@@ -1,8 +1,8 @@
 """The search behind the default settings of PPO, A2C and DQN.
 
-Candidates are drawn at random from SPACES. All play a short heat, and the best quarter play a final that is four
-times as long, on another seed. The score is regret per round, averaged over the family's TASKS. No game that the
-docs report on is among them.
+Candidates are drawn at random from SPACES. All play a short heat, and the best quarter play a final: two matches
+a task, four times as long, on other games and seeds. The score is regret per round, averaged over the family's
+TASKS. No game that the docs report on is among them.
 """
 
 import itertools
@@ -26,7 +26,7 @@ _NETWORKS = [{"net_arch": []}, {"net_arch": [32]}]
 SPACES: dict[str, dict[str, list[Any]]] = {
     "PPO": {
         "gamma": [0.0],
-        "learning_rate": [0.001, 0.003, 0.01, 0.03],
+        "learning_rate": [0.003, 0.01, 0.03, 0.1],
         "n_steps": [32, 64, 128],
         "batch_size": [32],
         "n_epochs": [1, 2, 4],
@@ -69,8 +69,8 @@ TASKS: dict[str, list[Callable[[int], tuple[Any, list[Any]]]]] = {
         lambda seed: (load_game("random_groups", seed=seed), []),
     ],
 }
-CANDIDATES, ROUNDS, SEED = 12, 2500, 1000
-_FINAL_FACTOR = 4
+CANDIDATES, ROUNDS, SEED = 24, 2500, 1000
+_FINAL_FACTOR, _FINAL_MATCHES = 4, 2
 
 
 class Trial(NamedTuple):
@@ -98,17 +98,17 @@ def search(
     seed: int = SEED,
     progress: bool | None = None,
 ) -> list[Trial]:
-    """Every candidate's trial, the best first. The heat has `rounds` rounds on `seed`; the final uses the next."""
+    """Every candidate's trial, the best first. The heat has `rounds` rounds on `seed`; the final uses the next two."""
     entrants = drawn(algorithm, candidates, seed)
     tasks, rounds = TASKS[checks.one_of("family", family, TASKS)], checks.whole("rounds", rounds)
-    finalists = math.ceil(len(entrants) / _FINAL_FACTOR)
-    total = len(tasks) * rounds * (len(entrants) + _FINAL_FACTOR * finalists)
+    finalists, final_seeds = math.ceil(len(entrants) / _FINAL_FACTOR), [seed + 1 + k for k in range(_FINAL_MATCHES)]
+    total = len(tasks) * rounds * (len(entrants) + _FINAL_FACTOR * _FINAL_MATCHES * finalists)
     hidden = None if progress is None else not progress
     with tqdm(desc=f"{algorithm}, {family}", total=total, unit=" rounds", leave=False, disable=hidden) as bar:
 
-        def score(settings: dict[str, Any], horizon: int, match_seed: int) -> float:
+        def score(settings: dict[str, Any], horizon: int, seeds: list[int]) -> float:
             regrets = []
-            for number, task in enumerate(tasks):
+            for match_seed, (number, task) in itertools.product(seeds, enumerate(tasks)):
                 game, opponents = task(match_seed)
                 players = [SB3(algorithm, **settings), *opponents]
                 result = play(game, players, horizon, seed=match_seed, first_run=number, progress=False)
@@ -116,8 +116,8 @@ def search(
                 bar.update(horizon)
             return float(np.mean(regrets)) / horizon
 
-        trials = sorted((Trial(each, score(each, rounds, seed)) for each in entrants), key=lambda trial: trial.heat)
-        finals = [score(trial.settings, _FINAL_FACTOR * rounds, seed + 1) for trial in trials[:finalists]]
+        trials = sorted((Trial(each, score(each, rounds, [seed])) for each in entrants), key=lambda trial: trial.heat)
+        finals = [score(trial.settings, _FINAL_FACTOR * rounds, final_seeds) for trial in trials[:finalists]]
     return [trials[index]._replace(final=finals[index]) for index in np.argsort(finals)] + trials[finalists:]
 
 

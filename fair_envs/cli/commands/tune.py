@@ -7,7 +7,7 @@ import itertools
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--algorithm", nargs="+", type=str.upper, help="any of PPO, A2C and DQN (default: all)")
     parser.add_argument("--family", nargs="+", help="such as fair_zero_sum (default: all)")
-    parser.add_argument("--candidates", type=int, help="how many settings to try (default: 12)")
+    parser.add_argument("--candidates", type=int, help="how many settings to try (default: 24)")
     parser.add_argument("--rounds", type=float, help="the heat's horizon (default: 2500)")
     parser.add_argument("--seed", type=int, help="draws the candidates and games (default: 1000)")
     parser.add_argument("--out", metavar="FILE", help="a JSON file to enter the winners in")
