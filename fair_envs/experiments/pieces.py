@@ -19,7 +19,8 @@ from fair_envs.results.result import Result
 # Rough costs in seconds. They only size the tasks, and never change a result.
 _CALL, _COMPILED_ACTION, _PLAIN_ROUND, _NETWORK_ROUND = 1e-3, 1e-8, 3e-5, 5e-4
 _TASK_SECONDS = 1.0
-_TASK_RUNS = 2048  # bounds the memory that a task's results take
+_PACKED_TOGETHER = 16
+_TASK_RUNS = 512  # bounds the memory that a task's results take
 
 
 class Piece(NamedTuple):
@@ -101,10 +102,13 @@ class Stopwatch(event.TimingListener):
 
 def play_task(task: Task, threads: int | None = 1) -> list[Outcome]:
     """Each piece's numbers, or why there are none."""
+    outcomes = []
     with event.install_listener("numba:compiler_lock", Stopwatch()) as clock:
-        timed = [_guarded(_timed, piece, clock, threads) for piece in task]
-    # Packing in a loop of its own keeps its code in the processor's cache, which matters for tiny cells.
-    return [each if isinstance(each, Failure) else _guarded(_packed, *each) for each in timed]
+        # Packing a few results at a time keeps both them and its code in the processor's cache.
+        for start in range(0, len(task), _PACKED_TOGETHER):
+            timed = [_guarded(_timed, piece, clock, threads) for piece in task[start : start + _PACKED_TOGETHER]]
+            outcomes += [each if isinstance(each, Failure) else _guarded(_packed, *each) for each in timed]
+    return outcomes
 
 
 def failure(error: BaseException) -> Failure:
