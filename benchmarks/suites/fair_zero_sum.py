@@ -1,4 +1,4 @@
-"""Exp3-IX against informed Hedge: beside the same match in JAX, on two cores, and over longer horizons."""
+"""Exp3-IX against informed Hedge: beside the same match in JAX, and on two cores."""
 
 import numpy as np
 
@@ -32,6 +32,7 @@ def comparisons():
     for runs, rounds in ((1, 300_000), (64, 50_000)):
         rival = jax_baselines.fair_exp3_ix(GAME.payoffs, GAME.alpha, GAME.solve().value, rounds, runs)
         work = ours(f"`play`, Exp3-IX against informed Hedge, {runs} run{'s' * (runs > 1)}", rounds, runs)
-        yield Comparison(work, Work("JAX", rival, rounds * runs), 2, agrees_with_a_sample_of(rounds))
+        check = agrees_with_a_sample_of(rounds)
+        yield from Comparison(work, Work("JAX", rival, rounds * runs), 2, check).in_both_loops()
     two_cores, one_core = ours("`play`, 64 runs on 2 cores", 500_000, 64, 2), ours("1 core", 500_000, 64)
     yield Comparison(two_cores, one_core, 1.8, np.testing.assert_array_equal, cores=2)

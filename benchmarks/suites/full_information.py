@@ -69,10 +69,10 @@ def hood(eta, count, rounds, target):
 
 def comparisons():
     for row in AGAINST_JAX:
-        yield against_jax(*row)
+        yield from against_jax(*row).in_both_loops()
     matchers = agents.RegretMatching(), agents.RegretMatchingPlus(), agents.PredictiveRegretMatchingPlus()
     for agent in (*matchers, agents.Hedge()):
         yield from (against_open_spiel(agent, actions) for actions in (3, 10))
     for eta in (None, 0.5):
-        yield hood(eta, 1, 1_000_000, 0.3)
-        yield hood(eta, 64, 60_000, 0.3)
+        yield from hood(eta, 1, 1_000_000, 0.3).in_both_loops()
+        yield from hood(eta, 64, 60_000, 0.3).in_both_loops()

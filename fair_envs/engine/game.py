@@ -110,10 +110,12 @@ class Game(ABC):
 
     def replace(self, **options: Any) -> Self:
         """This game with some of its constructor's arguments changed."""
+        if not options:
+            return self
         arguments = self.arguments()
         for name in options:
             checks.one_of("game option", name, arguments)
-        return type(self)(**arguments | options) if options else self
+        return type(self)(**arguments | options)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the game to a file that `load_game` reads back. The ending chooses the format."""

@@ -243,8 +243,7 @@ def _by_rows(weights: Numbers, matrix: Numbers, out: Numbers) -> None:
     w = weights[0]
     for j in range(len(out)):
         out[j] = fma(w, matrix[0, j], 0.0)  # never -0, whose sign would tell whether a row was skipped
-    # A matrix for each lane outgrows the first cache, and is fetched fastest as one stream.
-    blocks = 0 if matrix.itemsize > 8 else (len(weights) - 1) // 4
+    blocks = (len(weights) - 1) // 4
     singles = len(weights) - 4 * blocks
     for i in range(1, singles):
         w = weights[i]

@@ -10,9 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fair_envs.engine.memory import Memory, Slot
-from fair_envs.engine.native.calls import Branch, Leaf, entry_address, runner
+from fair_envs.engine.native.calls import Branch, Entry, Leaf, entry, runner
+from fair_envs.engine.native.fusion import Place, fused_address
 from fair_envs.engine.native.lanes import WIDTH
 from fair_envs.engine.numerics import kernel
+
+_WORTH_COUNTING = 20_000  # rounds; fewer are over too soon to pay for reading a layout
 
 
 @dataclass(eq=False)
@@ -72,18 +75,32 @@ class _Program:
 
     def __init__(self, memory: Memory, calls: Sequence[Call]) -> None:
         self._memory, self._base = memory, memory.arena.ctypes.data
-        self._words = [0] * (1 + 2 * len(calls))
+        self._words = [0] * (1 + 2 * len(calls)) + [self._base]
         self.arrays: list[NDArray[Any]] = []
-        starts, entries = [], []
+        self._calls: list[tuple[Entry, int, Branch]] = []
         for call in calls:
-            starts.append(len(self._words))
-            entries.append(entry_address(call.function, self._append(call.arguments)))
-        table = np.array(self._words, np.int64)
+            start, form = len(self._words), self._append(call.arguments)
+            self._calls.append((entry(call.function, form), start, form))
+        self._table = table = np.array(self._words, np.int64)
         address = table.ctypes.data
-        pairs = [word for entry, start in zip(entries, starts, strict=True) for word in (entry, address + 8 * start)]
+        pairs = [word for code, start, _ in self._calls for word in (code.address, address + 8 * start)]
         table[: 1 + len(pairs)] = [len(calls), *pairs]
         self.arrays.append(table)
         self.run = functools.partial(runner(), address)
+
+    def expect(self, rounds: int) -> None:
+        layout = tuple((code, tuple(self._places(form, iter(self._words[at:])))) for code, at, form in self._calls)
+        if fused := fused_address(layout, rounds):
+            self._table[:3] = 1, fused, self._table[1 + 2 * len(layout) :].ctypes.data
+
+    def _places(self, form: Any, words: Iterator[int]) -> Iterator[Place]:
+        if isinstance(form, Leaf):
+            address, stride, *shape = itertools.islice(words, 2 + form.dimensions)
+            offset = address - self._base
+            yield Place(offset if 0 <= offset < self._memory.arena.nbytes else None, stride, tuple(shape))
+        elif form is not None:
+            for part in form.parts:
+                yield from self._places(part, words)
 
     def _append(self, argument: Any) -> Any:
         """Add an argument's words to the table, and give its type."""
@@ -156,10 +173,16 @@ class Routine:
             else:
                 parts += [_bound(memory, host) for host in stretch]
         is_one_loop = len(parts) == 1 and isinstance(self._steps[0], Call)
+        self._loop = program if is_one_loop else None
         self.run = parts[0] if is_one_loop else functools.partial(_in_turn, parts)
         self.once = functools.partial(self.run, 0, memory.groups, 1)
         # The functions hold only addresses, so they must keep what those point at alive.
         vars(self.run)["owners"] = vars(self.once)["owners"] = owners
+
+    def expect(self, rounds: int) -> None:
+        """Say that every group is about to play this many rounds, so that the loop is fused if that will pay."""
+        if self._loop and rounds * self._memory.groups >= _WORTH_COUNTING:
+            self._loop.expect(rounds * self._memory.groups)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Routine, (self._memory, self._steps)

@@ -80,6 +80,7 @@ class Batch:
     def _play_blocks(self, report: Callable[[int], None]) -> list[Numbers]:
         match, snapshots = self._match, []
         played, ready, block = 0, 0.0, 1
+        self._routine.expect(self._job.checkpoints[-1])
         for checkpoint in self._job.checkpoints:
             while played < checkpoint:
                 if played == ready:

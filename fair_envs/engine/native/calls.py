@@ -7,6 +7,7 @@ address of its entry and of its arguments' table.
 
 import functools
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -35,6 +36,16 @@ class Branch(NamedTuple):
     parts: tuple[Any, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """Machine code, `(table, group)`, that loads a kernel's arguments from a table and calls it."""
+
+    address: int
+    name: str
+    library: Any
+    owner: Any  # keeps the code alive
+
+
 def _numba_type(form: Any) -> Any:
     if form is None:
         return types.none
@@ -50,10 +61,12 @@ def _emit_load(context: Any, builder: Any, kind: Any, words: Iterator[Any], grou
     if isinstance(kind, types.BaseTuple):
         return context.make_tuple(builder, kind, [_emit_load(context, builder, part, words, group) for part in kind])
     element = context.get_data_type(getattr(kind, "dtype", kind))
-    data = builder.inttoptr(builder.add(next(words), builder.mul(next(words), group)), element.as_pointer())
+    # Read as a pointer, not a number, so that LLVM can tell a fused round's slots apart.
+    start = builder.load(builder.bitcast(next(words), cgutils.voidptr_t.as_pointer()))
+    data = builder.bitcast(builder.gep(start, [builder.mul(builder.load(next(words)), group)]), element.as_pointer())
     if not isinstance(kind, types.Array):
         return builder.load(data, align=1)
-    shape = [next(words) for _ in range(kind.ndim)]
+    shape = [builder.load(next(words)) for _ in range(kind.ndim)]
     strides = [_WORD(context.get_abi_sizeof(element))]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
@@ -66,7 +79,7 @@ def _emit_load(context: Any, builder: Any, kind: Any, words: Iterator[Any], grou
 def _words(builder: Any, address: Any) -> Iterator[Any]:
     pointer = builder.inttoptr(address, _WORD.as_pointer())
     while True:
-        yield builder.load(pointer)
+        yield pointer
         pointer = builder.gep(pointer, [_WORD(1)])
 
 
@@ -88,16 +101,23 @@ def _enter(table: int, group: int) -> None:
 
 
 @functools.cache
-def _entry(function: Callable[..., None], form: Branch) -> tuple[int, Any]:
+def entry(function: Callable[..., None], form: Branch) -> Entry:
     dispatcher = specialised(_enter, function, form, {"KERNEL": kernel(function), "LOAD": _loader(form)})
     dispatcher.compile(_ENTRY)
     result = dispatcher.overloads[_ENTRY.args]
-    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), dispatcher  # which owns the code
+    name = result.fndesc.llvm_func_name
+    return Entry(result.library.get_pointer_to_function(name), name, result.library, dispatcher)
 
 
-def entry_address(function: Callable[..., None], form: Branch) -> int:
-    """The address of machine code that loads arguments of this form from a table and calls `function`."""
-    return _entry(function, form)[0]
+def entry_type(context: Any) -> Any:
+    return context.call_conv.get_function_type(types.none, _ENTRY.args)
+
+
+def emit_call(context: Any, builder: Any, callee: Any, table: Any, group: Any, *attributes: str) -> None:
+    """Call an entry. Numba's own calling convention carries a kernel's exception to Python."""
+    status, _ = context.call_conv.call_function(builder, callee, types.none, _ENTRY.args, [table, group], attributes)
+    with cgutils.if_unlikely(builder, status.is_error):
+        context.call_conv.return_status_propagate(builder, status)
 
 
 @intrinsic
@@ -111,12 +131,7 @@ def _word(_: Any, table: Any, index: Any) -> Any:
 @intrinsic
 def _call(_: Any, entry: Any, table: Any, group: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        # Numba's own calling convention carries a kernel's exception to Python.
-        convention = context.call_conv
-        callee = builder.inttoptr(arguments[0], convention.get_function_type(types.none, _ENTRY.args).as_pointer())
-        status, _ = convention.call_function(builder, callee, types.none, _ENTRY.args, arguments[1:])
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
+        emit_call(context, builder, builder.inttoptr(arguments[0], entry_type(context).as_pointer()), *arguments[1:])
         return context.get_dummy_value()
 
     return types.none(types.intp, types.intp, types.intp), emit

@@ -1,0 +1,114 @@
+"""Long matches run as one fused function, which must change nothing but the time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import agents
+from fair_envs import CompiledAgent, load_game, play, registry
+from fair_envs.engine import routine
+from fair_envs.engine.admission import CannotPlayError
+from fair_envs.engine.native import fusion
+from fair_envs.engine.port import InvalidStrategyError
+
+COMPILED = [name for name, agent in registry.default_agents() if not agent.is_plain() and not agent.informed]
+
+
+@pytest.fixture
+def fused(monkeypatch):
+    """Whether each batch since the last `clear` was fused."""
+    seen = []
+
+    def watched(layout, rounds):
+        address = fusion.fused_address(layout, rounds)
+        seen.append(address is not None)
+        return address
+
+    monkeypatch.setattr(routine, "fused_address", watched)
+    monkeypatch.setattr(routine, "_WORTH_COUNTING", 0)
+    monkeypatch.setattr(fusion, "_rounds", type(fusion._rounds)())
+    return seen
+
+
+@pytest.fixture
+def both_ways(fused, monkeypatch):
+    def compare(*arguments, **options):
+        results = []
+        for threshold in (math.inf, 0):
+            monkeypatch.setattr(fusion, "BREAK_EVEN", threshold)
+            fused.clear()
+            results.append(play(*arguments, **options))
+            assert set(fused) == {threshold == 0}
+        assert results[0].to_frame().equals(results[1].to_frame())
+        for plain, joined in zip(results[0].strategies, results[1].strategies, strict=True):
+            assert plain.tobytes() == joined.tobytes()
+        return results
+
+    return compare
+
+
+@pytest.mark.parametrize("name", COMPILED)
+def test_every_agent_keeps_its_bits_alone_and_in_lanes(name, both_ways):
+    for game, players in (
+        ("biased_rps", [name, "informed_hedge"]),
+        ("spam", [name, "uniform"]),
+        ("spam", ["uniform", name]),
+        ("tilted_shapley", [name, "hedge"]),
+        ("two_phase", [name]),
+    ):
+        try:
+            both_ways(game, players, 300, runs=17)
+        except CannotPlayError:
+            continue
+        return
+    pytest.fail(f"{name} can play none of these games")
+
+
+def test_large_tables_varied_games_and_recorders_keep_their_bits(both_ways):
+    games = [load_game("random_general_sum", players=3, actions=7, seed=seed) for seed in range(33)]
+    plain, joined = both_ways(games, agents.Hedge(), 100, keep=["trace", "joint"], metrics="swap_regret")
+    assert plain.trace.equals(joined.trace)
+    np.testing.assert_array_equal(plain.joint, joined.joint)
+
+
+def test_one_fused_function_serves_other_games_and_settings(both_ways):
+    both_ways(load_game("random_general_sum", seed=0), agents.Hedge(0.1), 100)
+    compiled = fusion._fused.cache_info().misses
+    both_ways(load_game("random_general_sum", seed=1), agents.Hedge(0.7), 200)
+    assert fusion._fused.cache_info().misses == compiled
+
+
+def test_rounds_add_up_over_calls_until_fusing_pays(fused, monkeypatch):
+    monkeypatch.setattr(fusion, "BREAK_EVEN", 250)
+    for game in ("tilted_shapley", "tilted_shapley", "tilted_pennies", "tilted_shapley"):
+        play(game, agents.Hedge(), 100)
+    assert fused == [False, False, False, True]
+
+
+class FaultyState(NamedTuple):
+    raises: bool
+
+    def strategy(self, turn, out):
+        out[:] = np.ones(len(out)) / len(out)
+        if turn.t == 50 and self.raises:
+            raise ArithmeticError("in round", int(turn.t))
+        if turn.t == 50:
+            out[0] = np.nan
+
+
+class Faulty(CompiledAgent):
+    def __init__(self, raises):
+        self.raises = raises
+
+    def initial_state(self, seat):
+        return FaultyState(self.raises)
+
+
+@pytest.mark.parametrize(("raises", "error"), [(True, ArithmeticError), (False, InvalidStrategyError)])
+def test_errors_reach_the_caller(raises, error, fused, monkeypatch):
+    monkeypatch.setattr(fusion, "BREAK_EVEN", 0)
+    with pytest.raises(error, match=r"in round\D*50"):
+        play("biased_rps", [Faulty(raises), "uniform"], 100)
+    assert fused == [True]
