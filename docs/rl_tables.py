@@ -55,6 +55,7 @@ def drawn(name: str) -> list[Any]:
 
 
 FAIR_LEARNERS = ["fair_ucb", agents.FairUCB(tuned=True), "tsallis_inf", "exp3_ix", "fair_etc"]
+FULL_LEARNERS = ["regret_matching_plus", "predictive_regret_matching_plus", "optimistic_hedge", "hood"]
 TABLES = {
     "biased_rps": online("biased_rps", ["informed_hedge"], "fair_ucb"),
     "spam": online("spam", [Zipf()], "neighborhood_watch2"),
@@ -65,9 +66,7 @@ TABLES = {
     "unseen_outcomes": unseen(
         "PartialMonitoring-v0", [load_game("spam")] * UNSEEN, ["random_fixed"], ["neighborhood_watch2", "cbp", "tspm"]
     ),
-    "unseen_payoffs": unseen(
-        "FullInformation-v0", drawn("random_general_sum"), ["optimistic_hedge"], ["optimistic_hedge", "hood"]
-    ),
+    "unseen_payoffs": unseen("FullInformation-v0", drawn("random_general_sum"), ["optimistic_hedge"], FULL_LEARNERS),
     "unseen_groups": unseen("GroupwiseExperts-v0", drawn("random_groups"), [], ["ada_normal_hedge", "pair_hedge"]),
 }
 

@@ -11,7 +11,7 @@ from fair_envs.engine.agent import Agent
 from fair_envs.engine.game import Game
 from fair_envs.engine.match import as_agent
 from fair_envs.engine.native.lanes import WIDTH
-from fair_envs.engine.seat import ALWAYS, Feedback, HiddenFeedbackError, Seat
+from fair_envs.engine.seat import ALWAYS, FIELDS, Feedback, HiddenFeedbackError, Seat
 from fair_envs.envs.registration import default_games, family_module
 from fair_envs.games.loading import load_game
 from fair_envs.matches.play import play
@@ -75,6 +75,13 @@ def check_agent(agent: Any, games: Iterable[Any] | None = None, rounds: int = 20
 def _same(first: Result, second: Result, seat: int, run: int = 0) -> bool:
     pairs = (first.regret, second.regret), (first.strategies[seat], second.strategies[seat])
     return all(np.array_equal(one[0, -1], other[run, -1]) for one, other in pairs)
+
+
+def _hears_its_feedback(trial: _Trial) -> str | None:
+    unread = [need for need in trial.agent.needs if need in FIELDS and need != "groups"]
+    if unread and type(trial.agent).update is Agent.update and type(trial.agent).wire is Agent.wire:
+        return f"needs {unread[0]!r}, but has no method `update` to receive it"
+    return None
 
 
 def _repeats(trial: _Trial) -> str | None:
@@ -164,6 +171,7 @@ def _keeps_its_bound(trial: _Trial) -> str | None:
 
 
 _CHECKS: tuple[Callable[[_Trial], str | None], ...] = (
+    _hears_its_feedback,
     _repeats,
     _ignores_other_runs,
     _declares_its_needs,

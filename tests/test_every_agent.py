@@ -50,6 +50,13 @@ class AssumesThreeActions(Plain):
         return [0.2, 0.3, 0.5]
 
 
+class MisspellsUpdate(Plain):
+    needs = ("reward",)
+
+    def updat(self, feedback):
+        self.last = feedback.reward
+
+
 class Boasts(Plain):
     def bound(self, game, seat, others, rounds):
         return Bound(np.zeros(len(rounds)), ("exploitability",))
@@ -66,6 +73,7 @@ class HidesStateInAClosure(Plain):
         (UsesFreshRandomness, "same seed"),
         (ReadsMoreThanItNeeds, "reads 'reward'"),
         (AssumesThreeActions, "2 numbers"),
+        (MisspellsUpdate, "no method `update`"),
         (Boasts, "own `bound`"),
         (HidesStateInAClosure, "copy"),
         (opponents.Fixed([0.25] * 4), "accepts no seat"),

@@ -9,9 +9,14 @@ fill is our addition.
     t >  m n k:  play the fair equilibrium of the cells' means, where a cell seen fewer than k / 2 times
                  counts as the seat's best payoff; solve again whenever a cell reaches k / 2
 
-Guarantee: with k samples of each cell, E[exploitability] <= m n k + T sqrt(2 L / k) + 1. Self-play gives
-each cell k samples on average, and the bound is drawn only there. Against other opponents the fill keeps
-the T^(2/3) rate, with no constant proved.
+Guarantee, in self-play: E[exploitability] <= m n k + T max(sqrt(2 L / k), c) + 1. The first term of the
+maximum is what exactly k samples of each cell would give, and is the larger unless k is small. The second,
+
+    c = 2 sqrt(ln(2 m n) / k) + m n exp(-k / 8),
+
+is our derivation for the random counts here. Some cell has under k / 2 samples with probability at most
+m n exp(-k / 8), by Chernoff's bound. Otherwise the largest error has mean at most sqrt(ln(2 m n) / k), and a
+round costs at most twice that. Against other opponents the fill keeps the T^(2/3) rate, with no constant proved.
 """
 
 import math
@@ -87,10 +92,12 @@ class FairETC(MatrixLearner):
         return FairETCState(exploration, math.ceil(k / 2), matrix_model(seat), per_run(True))
 
     def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
-        if not (isinstance(others[0], FairETC) and others[0].gap == self.gap and self.noise_is_tame(seat)):
+        if not (type(others[0]) is FairETC and others[0].gap == self.gap and self.noise_is_tame(seat)):
             return None
-        k = self.samples(seat)
-        values = np.minimum(rounds, math.prod(seat.shape) * k + rounds * math.sqrt(2 * _confidence(seat) / k) + 1)
+        k, cells = self.samples(seat), math.prod(seat.shape)
+        with_random_counts = 2 * math.sqrt(math.log(2 * cells) / k) + cells * math.exp(-k / 8)
+        cost = max(math.sqrt(2 * _confidence(seat) / k), with_random_counts)
+        values = np.minimum(rounds, cells * k + rounds * cost + 1)
         return Bound(values, ("regret", "exploitability"), in_expectation=True)
 
 

@@ -10,8 +10,8 @@ solver is ours.
 over lam in [0, 1] and distributions x, with H the entropy and K the player's own action count.
 
 Guarantee: in self-play with payoffs in [0, 1], the players' positive regrets sum to at most
-2^112 N^21 (1 + ln(K + 1))^4, at a step below 2^-94. No run moves visibly at such a step, so the default is ours
-and carries no guarantee.
+2^112 N^21 (1 + ln(K + 1))^4, for the largest K, at a step below 2^-94. No run moves visibly at such a step, so
+the default is ours and carries no guarantee.
 """
 
 import math

@@ -57,12 +57,14 @@ class RegretMatching(CompiledAgent):
         return RegretMatchingState(self.least_regret, self.optimism, zeros(seat.actions), zeros(seat.actions))
 
     def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
-        return None if self.optimism else regret_bound(game, 2 * np.sqrt(seat.actions * rounds))
+        return regret_bound(game, 2 * np.sqrt(seat.actions * rounds))
 
 
 class RegretMatchingPlus(RegretMatching):
     """Regret matching that forgets negative regret."""
 
+    guarantee = RegretMatching.guarantee
+    bound = RegretMatching.bound
     least_regret = 0.0
 
 

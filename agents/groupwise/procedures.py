@@ -1,5 +1,7 @@
 """Best response against no-regret: the two procedures behind the groupwise learners.
 
+Source: lecture notes titled "Multi-objective online learning" set the problem, and stop before their algorithm.
+
 In both, one side runs Hedge with its known-horizon step and the other responds to each of its strategies.
 
 Fixed game. The row player maximises an m x n matrix A, and the column player responds:

@@ -47,6 +47,8 @@ class RandCBP(CBP):
         top_probability: The probability of the widest.
     """
 
+    guarantee = CBP.guarantee
+
     def __init__(self, alpha: float = 1.01, points: int = 20, top_probability: float = 1e-6) -> None:
         super().__init__(alpha)
         self.points = checks.whole("points", points, 2, 10_000)

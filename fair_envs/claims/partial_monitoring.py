@@ -12,9 +12,9 @@ import numpy as np
 
 from fair_envs import registry
 from fair_envs.claims.trial import ONE_HALF, TWO_THIRDS, Check, Trial, draw_growth, draw_power
-from fair_envs.engine.game import Game
 from fair_envs.engine.numerics import Numbers
 from fair_envs.games.loading import load_game
+from fair_envs.games.partial_monitoring import PartialMonitoringGame
 from fair_envs.matches.play import play
 from fair_envs.opponents.scripted import Fixed
 from fair_envs.results.plots import COLOURS
@@ -37,7 +37,7 @@ def four_classes(trial: Trial, horizons: Sequence[float] = _HORIZONS, runs: int 
         return draw_growth(ax, horizons, regrets, f"{kind} ({game}, {learner})", color=COLOURS[list(games).index(kind)])
 
     def worst(kind: str, learner: str) -> list[Numbers]:
-        return _worst_regrets(games[kind], learner, min(costs[kind], 1 / 2), horizons, runs, trial.seed)
+        return [worst_regrets(games[kind], learner, horizon, runs, trial.seed) for horizon in horizons]
 
     least = np.array([_least_blind_regret(games["hopeless"], horizon) for horizon in horizons])
     draw("hopeless", "the best fixed strategy", list(least[:, None]))
@@ -60,42 +60,42 @@ def redistribute(trial: Trial, horizons: Sequence[float] = _HORIZONS, runs: int 
     ax.set(title="Spam at cost 1/2, against the worst i.i.d. adversary found", xlabel="horizon T", ylabel="regret")
     game, learner = load_game("spam", cost="1/2"), registry.agent_class("neighborhood_watch2")
 
-    regrets = _worst_regrets(game, learner(), 1 / 2, horizons, runs, trial.seed)
+    regrets = [worst_regrets(game, learner(), horizon, runs, trial.seed) for horizon in horizons]
     exponent = draw_growth(ax, horizons, regrets, "with REDISTRIBUTE", color=COLOURS[0])
     yield Check("with it: exponent in T", exponent, *ONE_HALF)
 
-    regrets = _worst_regrets(game, learner(redistribute=False), 1 / 2, horizons, runs, trial.seed)
+    regrets = [worst_regrets(game, learner(redistribute=False), horizon, runs, trial.seed) for horizon in horizons]
     exponent = draw_growth(ax, horizons, regrets, "without it", color=COLOURS[1])
     yield Check("without it: exponent in T", exponent, least=2 / 3)
     draw_power(ax, horizons, 80, 1 / 2, "slope 1/2")
 
 
-def _regrets(
-    game: Game, learner: Any, chance: float, horizon: float, runs: int, seed: int, first_run: int = 0
+def regrets_at(
+    game: PartialMonitoringGame, learner: Any, chance: float, horizon: float, runs: int, seed: int, first_run: int = 0
 ) -> Numbers:
     """Each run's regret when the second of two outcomes has that chance."""
     players = [learner, Fixed([1 - chance, chance])]
     return play(game, players, horizon, runs, seed, checkpoints=[], first_run=first_run).values()[:, -1]
 
 
-def _least_blind_regret(game: Game, horizon: float) -> float:
+def _least_blind_regret(game: PartialMonitoringGame, horizon: float) -> float:
     """Without feedback a learner's mean strategy cannot depend on the outcomes, so fixed strategies stand for all."""
     learners = [Fixed([share, 1 - share]) for share in np.linspace(0, 1, 5)]
-    return min(max(_regrets(game, each, outcome, horizon, 1, 0)[0] for outcome in (0, 1)) for each in learners)
+    return min(max(regrets_at(game, each, outcome, horizon, 1, 0)[0] for outcome in (0, 1)) for each in learners)
 
 
-def _worst_regrets(
-    game: Game, learner: Any, boundary: float, horizons: Sequence[float], runs: int, seed: int
-) -> list[Numbers]:
-    """For each horizon, the regrets against the adversary that did most harm in a search on other runs.
+def worst_regrets(
+    game: PartialMonitoringGame, learner: Any, horizon: float, runs: int, seed: int, farthest: float = math.inf
+) -> Numbers:
+    """The regrets against the i.i.d. adversary that did most harm in a search on other runs. There are two outcomes.
 
-    One step from the boundary between two cells would not do: at 4 / sqrt(T) even uniform play has the exponent 1/2.
-    So the steps double from 1 / sqrt(T) to the simplex's ends. Fresh runs keep the search's luck out of the result.
+    One step from a boundary between cells would not do: at 4 / sqrt(T) even uniform play has the exponent 1/2. So
+    the steps double from 1 / sqrt(T) to `farthest` times that, and the pure outcomes are tried too. Fresh runs keep
+    the search's luck out of the result.
     """
-    found = []
-    for horizon in horizons:
-        steps = 2.0 ** np.arange(math.log2(horizon) / 2 + 1) / math.sqrt(horizon)
-        chances = np.unique(np.clip(boundary + np.concatenate([-steps, steps]), 0, 1))
-        harms = [_regrets(game, learner, each, horizon, _SEARCH_RUNS, seed, first_run=runs).mean() for each in chances]
-        found.append(_regrets(game, learner, chances[np.argmax(harms)], horizon, runs, seed))
-    return found
+    cells, root = game.classify().cells, math.sqrt(horizon)
+    boundaries = [float(cells.boundary(pair)[1]) for pair in cells.neighborhoods]
+    steps = 2.0 ** np.arange(math.log2(min(root, farthest)) + 1) / root
+    chances = np.unique(np.append(np.add.outer(boundaries, [*steps, *-steps]), [0, 1]).clip(0, 1))
+    harms = [regrets_at(game, learner, each, horizon, _SEARCH_RUNS, seed, first_run=runs).mean() for each in chances]
+    return regrets_at(game, learner, chances[np.argmax(harms)], horizon, runs, seed)

@@ -44,6 +44,14 @@ class Agent:
     #: Raise this when saved state or a default tuning changes its meaning, so that older files are refused.
     state_version: ClassVar[int] = 1
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """A subclass may play otherwise, so it has its parent's `bound` and `guarantee` only if it restates them."""
+        super().__init_subclass__(**options)
+        for name in ("bound", "guarantee"):
+            owner = next(base for base in cls.__mro__ if name in vars(base))
+            if owner not in (cls, Agent) and issubclass(owner, Agent):
+                setattr(cls, name, getattr(Agent, name))
+
     def start(self, seat: Seat) -> None:
         """Begin a run."""
 

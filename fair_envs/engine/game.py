@@ -42,6 +42,8 @@ class Game(ABC):
     family: ClassVar[str]
     #: What `regret` means here.
     regret_name: ClassVar[str]
+    #: What ranks agents that each played a copy of themselves.
+    self_play_metric: ClassVar[str] = "regret"
     #: Metrics that cost enough to be computed only on request.
     optional_metrics: ClassVar[tuple[str, ...]] = ()
     #: Metrics that mean nothing for a seat that shows only its actions, not its mixed strategy.

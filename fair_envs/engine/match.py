@@ -23,7 +23,9 @@ def as_agent(player: Any) -> Agent:
     if isinstance(found, type) and issubclass(found, Agent):
         found = found()
     if not isinstance(found, Agent):
-        raise TypeError(f"a seat takes an instance of fair_envs.Agent or a registered name, not {player!r}")
+        wrapper = "agents.SB3(cls)" if isinstance(player, type) else "agents.Pretrained(model)"
+        hint = f"; for Stable-Baselines3 use {wrapper}" * hasattr(player, "predict")
+        raise TypeError(f"a seat takes an instance of fair_envs.Agent or a registered name, not {player!r}{hint}")
     return found
 
 

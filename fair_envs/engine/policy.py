@@ -110,6 +110,8 @@ class Policy:
         A copy restarts at `episode_start` or at a first-round observation. The state is updated in place, and
         without one the policy keeps its own. It always samples, because the mixed strategy is the policy.
         """
+        if isinstance(observation, tuple) and observation and isinstance(observation[-1], dict):
+            raise TypeError("predict takes the observation alone; reset and step return it first in a tuple")
         given = np.asarray(observation, dtype=np.float64)
         if given.ndim not in (1, 2) or given.shape[-1] != self._size:
             raise ValueError(f"an observation here has {self._size} entries, and this one has shape {given.shape}")

@@ -34,6 +34,8 @@ class Family:
 
     def choose(self, game: Any, options: dict[str, Any]) -> Choice:
         """Read the `game` argument and the game's own options."""
+        if "rounds" in options:
+            raise ValueError("an environment takes its number of rounds as horizon=, not rounds=")
         is_random = isinstance(game, str) and game == "random"
         chosen = self.load(self.random_game if is_random else self.default_game if game is None else game, options)
         return Choice(chosen, self.opponent(chosen), is_random)

@@ -181,9 +181,9 @@ class _Planner:
 
     def _cell(self, entry: Entry, wish: _Wish) -> Cell:
         recipe, game = wish.recipe, wish.recipe.game.things[0]
-        # In zero-sum self-play Nash regret is near 0 however badly both play.
-        is_mirror = game.family == "fair_zero_sum" and not recipe.opponent.things
-        metric = self._scored.get((entry, recipe.opponent), "exploitability" if is_mirror else "regret")
+        metric = self._scored.get(
+            (entry, recipe.opponent), "regret" if recipe.opponent.things else game.self_play_metric
+        )
         measure = game.regret_name if metric == "regret" else metric.replace("_", " ")
         sides = entry.side, recipe.agent.side, recipe.opponent.side
         cell = Cell(*sides, recipe.horizon, wish.runs, metric, measure, game.family, str(game), recipe.key)

@@ -20,7 +20,7 @@ NOTHING = Estimate(math.nan, math.nan, math.nan)
 
 
 class Score(NamedTuple):
-    """`rank` counts from 1, and is None for an oracle and for a cell without numbers."""
+    """`rank` counts from 1, and is None for an oracle, a single run and a cell without numbers."""
 
     cell: Cell
     estimate: Estimate = NOTHING
@@ -52,7 +52,7 @@ def scores(comparison: "Comparison", metric: str | None = None) -> list[Score]:
         final, bound = curve.values[:, -1], math.nan if curve.bound is None else float(curve.bound.values[-1])
         speed = cell.horizon * cell.runs / curve.seconds
         found.append(Score(cell, Estimate(*map(float, statistics.mean_interval(final))), bound, speed))
-        if not cell.agent.is_oracle and np.isfinite(final).all():
+        if not cell.agent.is_oracle and cell.runs > 1 and np.isfinite(final).all():
             finals[index] = -final if cell.metric in HIGHER_IS_BETTER else final.copy()
             rivals[cell.contest, cell.horizon].append(index)
     for indices in rivals.values():
@@ -74,10 +74,11 @@ def headline(found: Sequence[Score]) -> list[list[Score]]:
 
 
 def best_first(column: Sequence[Score]) -> list[Score]:
-    """By rank, with each oracle straight after its agent."""
+    """By mean, with each oracle straight after its agent."""
     sign = -1 if column[0].cell.metric in HIGHER_IS_BETTER else 1
-    order = {s.cell.agent.title: (s.rank, sign * s.estimate.value) for s in column if s.rank is not None}
-    return sorted(column, key=lambda score: order.get(score.cell.agent.plain_title, (math.inf, 0)))
+    scored = [score for score in column if not score.cell.agent.is_oracle and math.isfinite(score.estimate.value)]
+    order = {score.cell.agent.title: sign * score.estimate.value for score in scored}
+    return sorted(column, key=lambda score: order.get(score.cell.agent.plain_title, math.inf))
 
 
 def as_text(column: Sequence[Score]) -> str:
@@ -87,4 +88,5 @@ def as_text(column: Sequence[Score]) -> str:
     for score in best_first(column):
         rows.append([score.place, score.cell.agent.title, score.text, f"{score.cell.runs:,}", number(score.bound)])
     game = "" if cell.description in cell.setting else f": {cell.description}"
-    return f"{cell.setting}, {cell.horizon:,} rounds{game}\n{aligned(rows, left=2)}"
+    reasons = [f"\n{s.cell.agent.title} cannot play: {s.cell.reason}" for s in column if s.cell.status == "unsupported"]
+    return f"{cell.setting}, {cell.horizon:,} rounds{game}\n{aligned(rows, left=2)}{''.join(reasons)}"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fair_envs import checks
-from fair_envs.formats import note
+from fair_envs.formats import lookalikes, note
 from fair_envs.formats.sheet import Row, Sheet, cell_error, guarded, is_number, is_word, label
 from fair_envs.formats.text import shown
 
@@ -22,6 +22,7 @@ _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
 def parse(sheet: Sheet, labels: str | None) -> dict[str, Any]:
+    lookalikes.refuse_pairs(sheet)
     rows = _without_remarks(_below_titles(sheet))
     by_row, by_column = _labelled(rows) if labels is None else _LABELS[checks.one_of("labels", labels, _LABELS)]
     header, body = (rows[0], rows[1:]) if by_column else (Row(0, []), rows)
@@ -40,6 +41,8 @@ def parse(sheet: Sheet, labels: str | None) -> dict[str, Any]:
         _refuse_totals(header, body[-1])
     advice = f" (if it belongs to labels, {_CHOOSE})" * (labels is None)
     payoffs = sheet.numbers(body, range(by_row, max(width, len(header.cells))), advice)
+    if labels is None and by_column and not note.is_note(corner):
+        lookalikes.refuse_long_form(header, payoffs)
     row_names = [label(row.cells[0 if by_row else -1]) for row in body] if by_row or on_the_right else []
     names = [row_names, [label(cell) for cell in header.cells[by_row:]]]
     settings = note.parse(corner, header.line)[1] or {"players": _players(corner)}

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255", "#999933", "#332288")
 _MARKERS = ("", "s", "^", "D", "v")
 _LEGEND_ROWS = 20
+_RANGES = {"row_share": (0.0, 1.0), "group_size": (0.0, np.inf)}
 _seen: dict[str, int] = {}
 
 
@@ -71,8 +72,8 @@ def fit_scale(ax: Axes) -> None:
     if len(heights) and heights.min() > 1e-9 * heights.max():
         ax.set_yscale("log")
     else:
-        top = np.abs(heights).max(initial=0) or 1.0
-        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(top) - 3))
+        sizes = np.abs(heights[heights != 0]) if heights.any() else np.ones(1)
+        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(max(sizes.min(), sizes.max() / 1000))))
     ax.autoscale()
 
 
@@ -80,7 +81,14 @@ def tidy(ax: Axes) -> None:
     ax.grid(alpha=0.25, linewidth=0.6)
     ax.spines[["top", "right"]].set_visible(False)
     if 0 < len(ax.get_legend_handles_labels()[1]) <= _LEGEND_ROWS:
-        ax.legend(frameon=False, fontsize="small")
+        ax.legend(fontsize="small", edgecolor="none", framealpha=0.85)
+
+
+def _explain_dots(ax: Axes, title: str) -> None:
+    """One entry in the legend serves every agent's bound."""
+    for line in [line for line in ax.lines if line.get_label() == title]:
+        line.remove()
+    ax.plot([], [], ":", color="grey", linewidth=1.2, label=title)
 
 
 def plot_result(result: "Result", metric: str, seat: int, ax: Axes | None, bound: bool = True, **style: Any) -> Axes:
@@ -91,14 +99,14 @@ def plot_result(result: "Result", metric: str, seat: int, ax: Axes | None, bound
     ax = axes_or_new(ax)
     if metric in result.details:
         for index, part in enumerate(game.details()[metric]):
-            values = result.details[metric][..., index]
-            draw_mean(ax, result.rounds, values, **nth_style(index) | {"label": literal(part)} | style)
+            band = np.clip(mean_interval(result.details[metric][..., index]), *_RANGES.get(metric, (-np.inf, np.inf)))
+            draw_band(ax, result.rounds, *band, **nth_style(index) | {"label": literal(part)} | style)
     else:
         style = style_of(name.removesuffix(ORACLE)) | dashes(name) | {"label": literal(name)} | style
         line = draw_mean(ax, result.rounds, result.values(metric, seat), **style)
         if bound and (proved := result.bound(metric, seat)):
-            title = f"{style['label']}: bound{' on the mean' * proved.in_expectation}"
-            ax.plot(result.rounds, proved.values, ":", color=line.get_color(), linewidth=1.2, label=title)
+            ax.plot(result.rounds, proved.values, ":", color=line.get_color(), linewidth=1.2)
+            _explain_dots(ax, f"proved bound{' on the mean' * proved.in_expectation}")
     if follows_a_power(metric):
         fit_scale(ax)
     else:

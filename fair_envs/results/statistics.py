@@ -103,10 +103,8 @@ def ranks(samples: Sequence[Numbers]) -> list[int]:
 
 
 def separated(first: Numbers, second: Numbers) -> bool:
-    """Whether two samples' means differ, by Welch's test at 5%. Single runs are never separated."""
+    """Whether two samples' means differ, by Welch's test at 5%. Each needs two runs or more."""
     sizes = np.array([len(first), len(second)])
-    if sizes.min() < 2:
-        return False
     variances = np.array([first.var(ddof=1), second.var(ddof=1)]) / sizes
     difference = abs(first.mean() - second.mean())
     if difference <= 1e-12 * abs(first.mean()):  # only rounding

@@ -76,21 +76,28 @@ def summary(result: "Result") -> str:
     return f"{_heading(result)}\n{aligned(rows)}"
 
 
-def ranking(results: Sequence["Result"], metric: str = "regret", seat: int = 0) -> str:
+def ranking(results: Sequence["Result"], metric: str | None = None, seat: int = 0) -> str:
     """A table of one seat's agents by their final `metric`, lowest first.
 
-    An agent shares the rank above it, marked "=", when Welch's test at 5% cannot separate it from any
-    agent of that rank. An oracle has no rank.
+    The default is regret, or exploitability if all are results of fair zero-sum self-play. An agent shares the rank
+    above it, marked "=", when Welch's test at 5% cannot separate it from any agent of that rank. An oracle has no
+    rank, nor has a single run, which allows no test.
     """
     if len({int(result.rounds[-1]) for result in results}) != 1:
         raise ValueError("a ranking needs results of one horizon")
+    is_self_play = all(len(set(result.names)) == 1 for result in results)
+    metric = metric or (results[0].game.self_play_metric if is_self_play else "regret")
     finals = sorted(((r.values(metric, seat)[:, -1], r) for r in results), key=lambda final: final[0].mean())
-    rivals = {result: values for values, result in finals if not result.names[seat].endswith(ORACLE)}
+    rivals = {r: values for values, r in finals if len(values) > 1 and not r.names[seat].endswith(ORACLE)}
     ranked = dict(zip(rivals, places(ranks(list(rivals.values()))), strict=True))
+    settings = {"game": {result: str(result.game) for result in results}}
+    if not is_self_play:
+        settings["against"] = {r: ", ".join(r.names[:seat] + r.names[seat + 1 :]) for r in results}
+    differing = {heading: texts for heading, texts in settings.items() if len(set(texts.values())) > 1}
     title = results[0].game.regret_name if metric == "regret" else metric
-    rows = [["rank", "agent", f"{title} (95% interval)", "runs", "proved bound"]]
+    rows = [["rank", "agent", *differing, f"{title} (95% interval)", "runs", "proved bound"]]
     for values, result in finals:
         bound = result.bound(metric, seat)
-        proved = number(bound.values[-1]) if bound else "-"
-        rows.append([ranked.get(result, ""), result.names[seat], estimate(values), f"{len(values):,}", proved])
-    return aligned(rows, left=2)
+        words = [ranked.get(result, ""), result.names[seat], *(texts[result] for texts in differing.values())]
+        rows.append([*words, estimate(values), f"{len(values):,}", number(bound.values[-1]) if bound else "-"])
+    return aligned(rows, left=2 + len(differing))

@@ -78,11 +78,27 @@ def test_result_shapes_frame_and_printout():
 
 def test_plots_draw_the_mean_and_the_bound():
     result = play(GAME.replace(payoffs=10 * GAME.payoffs), PAIR, 1000, runs=4)
-    mean, bound = result.plot().lines
+    mean, bound, _ = result.plot().lines
     np.testing.assert_array_equal(mean.get_ydata(), result.regret[:, :, 0].mean(axis=0))
     assert bound.get_ydata()[-1] == pytest.approx(10 * 3 * np.sqrt(3 * 1000 * np.log(3)))
     assert len(result.plot("exploitability").lines) == 1
     assert [line.get_label() for line in result.plot("row_share").lines] == ["rock", "paper", "scissors", "floor"]
+
+
+def test_single_runs_are_listed_in_order_without_a_rank():
+    names = ["hedge", "ada_normal_hedge", "uniform"]
+    table = fair_envs.ranking([play("two_phase", name, 1000) for name in names])
+    assert [line.split()[0] for line in table.splitlines()[1:]] == ["AdaNormalHedge", "Uniform", "Hedge"]
+    table = str(fair_envs.compare("two_phase", names, rounds=1000, runs=1, jobs=1))
+    assert [line.split()[0] for line in table.splitlines()[-3:]] == ["ada_normal_hedge", "uniform", "hedge"]
+
+
+def test_self_play_is_ranked_by_exploitability_and_differing_settings_are_named():
+    table = fair_envs.ranking([play("biased_rps", name, 10_000, runs=8) for name in ("uniform", "fair_etc")])
+    assert "exploitability" in table and table.splitlines()[1].split()[:2] == ["1", "FairETC"]
+    settings = [("biased_rps", "informed_hedge"), ("mixed2", "best_response")]
+    table = fair_envs.ranking([play(game, ["exp3_ix", rival], 100, runs=2) for game, rival in settings])
+    assert all(word in table for word in ("Nash regret", "biased_rps", "mixed2", "InformedHedge", "BestResponse"))
 
 
 def test_ranking_orders_agents_and_marks_ties():

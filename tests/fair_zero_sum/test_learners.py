@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 
@@ -77,6 +79,32 @@ def test_proved_bounds_hold_where_uniform_play_breaks_them(agent, seat):
     bound = result.bound(seat=seat).values
     assert (result.values(seat=seat).mean(axis=0) <= bound).all()
     assert naive.values(seat=seat)[:, -1].mean() > 0.5 * bound[-1] > result.values(seat=seat)[:, -1].mean()
+
+
+def test_a_subclass_has_only_the_proofs_that_it_restates():
+    class Stuck(agents.FairETC):
+        def strategy(self, context=None):
+            return [1, 0, 0]
+
+    class Renamed(agents.FairETC):
+        bound = agents.FairETC.bound
+
+    assert not Stuck.guarantee
+    assert play(GAME, [Stuck(), agents.FairETC()], 10).bound() is None
+    assert play(GAME, [agents.FairETC(), Stuck()], 10).bound() is None
+    assert play(GAME, [Renamed(), agents.FairETC()], 10).bound() is not None
+
+
+def test_fair_etcs_bound_allows_for_cells_that_exploration_missed():
+    def cost_of_a_round(horizon):
+        agent, seat = agents.FairETC(), GAME.seat(0, horizon)
+        values = agent.bound(GAME, seat, [agent], np.array([1e8, 2e8])).values
+        return np.diff(values)[0] / 1e8, math.sqrt(2 * math.log(18 * horizon) / agent.samples(seat))
+
+    drawn, with_exact_counts = cost_of_a_round(10_000)
+    assert drawn == pytest.approx(with_exact_counts)
+    drawn, with_exact_counts = cost_of_a_round(500)
+    assert drawn > 1.01 * with_exact_counts
 
 
 def test_bounds_are_withheld_where_their_conditions_fail():

@@ -44,5 +44,5 @@ def test_other_shapes_are_refused_before_a_figure_is_made(actions, options):
 
 
 def test_the_regret_plot_draws_hoods_bound():
-    _, bound = play("tilted_pennies", "hood", 100).plot("peak_regret").lines
+    _, bound, _ = play("tilted_pennies", "hood", 100).plot("peak_regret").lines
     assert bound.get_ydata() == pytest.approx(23_392, abs=1)

@@ -1,11 +1,13 @@
 import pytest
 
 import agents
-from benchmarks.worst_case import APPLE, ROWS, SPAM, regrets, worst_regrets
+from benchmarks.worst_case import APPLE, ROWS, SPAM
 from fair_envs import load_game, play
+from fair_envs.claims.partial_monitoring import regrets_at, worst_regrets
 from fair_envs.opponents import Fixed, NearBoundary, Switching
 
-#: Worst-opponent regret at 1e3, 1e4 and 1e5 rounds for each of ROWS, from an independent implementation.
+#: Worst-opponent regret at 1e3, 1e4 and 1e5 rounds for each of ROWS, from an independent implementation
+#: whose grid ends at 32 / sqrt(T).
 REFERENCE = [
     (84, 271, 855),
     (154, 566, 1995),
@@ -24,15 +26,16 @@ REFERENCE = [
 
 @pytest.mark.parametrize("row, reference", list(zip(ROWS, REFERENCE, strict=True)), ids=str)
 def test_worst_regret_is_near_the_reference(row, reference):
-    is_noisy = isinstance(row[0], agents.RelExp3)
+    agent, game = row
+    is_noisy = isinstance(agent, agents.RelExp3)
     for rounds, expected in zip((1e3, 1e4) if is_noisy else (1e3, 1e4, 1e5), reference, strict=False):
-        found = worst_regrets(*row, rounds, 16, 128 if rounds < 1e5 else 32).mean()
+        found = worst_regrets(game, agent, rounds, 128 if rounds < 1e5 else 32, 0, farthest=32).mean()
         assert found == pytest.approx(expected, rel=0.25 if is_noisy else 0.15)
 
 
 def test_without_redistribute_regret_is_ten_times_higher():
-    with_it = worst_regrets(agents.NeighborhoodWatch2(), SPAM["1/2"], 1e6, 16, 16).mean()
-    without = regrets(agents.NeighborhoodWatch2(redistribute=False), SPAM["1/2"], 0, 1e6, 16, 0).mean()
+    with_it = worst_regrets(SPAM["1/2"], agents.NeighborhoodWatch2(), 1e6, 16, 0, farthest=32).mean()
+    without = regrets_at(SPAM["1/2"], agents.NeighborhoodWatch2(redistribute=False), 0, 1e6, 16, 0).mean()
     assert with_it == pytest.approx(6529, rel=0.15) and without > 10 * with_it
 
 
@@ -40,7 +43,7 @@ def test_without_redistribute_regret_is_ten_times_higher():
 @pytest.mark.parametrize("chance", [0.1, 0.9])
 def test_stochastic_learners_have_a_tenth_of_uniform_regret(name, chance):
     uniform = 1e5 * ((0.1 + 0.9 + 1 / 3) / 3 - 0.1)
-    assert regrets(name, SPAM["1/3"], chance, 1e5, 4, 0).max() < uniform / 10
+    assert regrets_at(SPAM["1/3"], name, chance, 1e5, 4, 0).max() < uniform / 10
 
 
 @pytest.mark.parametrize(
@@ -58,7 +61,7 @@ def test_stochastic_learners_have_a_tenth_of_uniform_regret(name, chance):
     ids=str,
 )
 def test_nothing_turns_nan_in_ten_million_rounds(agent, game, chance):
-    assert 0 <= regrets(agent, game, chance, 1e7, 1, 0)[0] < 1e5
+    assert 0 <= regrets_at(game, agent, chance, 1e7, 1, 0)[0] < 1e5
 
 
 @pytest.mark.parametrize("title", ["label_efficient", "dynamic_pricing", "exhibit4"])

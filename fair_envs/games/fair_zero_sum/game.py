@@ -41,6 +41,7 @@ class FairZeroSumGame(Game):
 
     family = "fair_zero_sum"
     regret_name = "Nash regret"
+    self_play_metric = "exploitability"  # Nash regret is near 0 there, however badly both play
     mixed_metrics = ("exploitability",)
 
     payoffs: Numbers

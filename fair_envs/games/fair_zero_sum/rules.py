@@ -171,7 +171,7 @@ class FairZeroSumRules(Rules):
         totals = self.game.unit * np.stack([ledger["totals 0"], ledger["totals 1"]], axis=-1)
         external = np.stack([ledger[f"advantages {index}"].max(axis=-1) for index in range(2)], axis=-1)
         shares = ledger["counts"] / rounds[:, None]
-        margin = shares.min(axis=-1) - self.game.floor
+        margin = np.where(shares.any(axis=-1), shares.min(axis=-1) - self.game.floor, np.nan)
         return {
             "regret": totals[..., _NASH, :],
             "external_regret": self.game.unit * external,

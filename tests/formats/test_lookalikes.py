@@ -1,0 +1,45 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+DILEMMA = ',C,D\nC,"3,3","0,5"\nD,"5,0","1,1"\n'
+
+
+@pytest.mark.parametrize("family", [None, "full_information"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        DILEMMA,
+        "3,3;0,5\n5,0;1,1\n",
+        "Stag hunt\n\tstag\thare\nstag\t4,4\t0,3\nhare\t3,0\t2,2\n",
+        '"3,2","0,1"\n"1,0","2,4"\n',
+        ',C,D\nC,"(3, 3)","(0, 5)"\nD,"(5, 0)","(1, 1)"\n',
+        ";0;1\n0;1,-1;-1,1\n1;-1,1;1,-1\n",
+    ],
+)
+def test_pairs_of_payoffs_are_never_read_as_decimals(load, text, family):
+    with pytest.raises(ValueError, match=r"column 2 .* two players' payoffs.*\.nfg"):
+        load(".csv", text, family)
+
+
+@pytest.mark.parametrize(
+    "text, options, payoffs",
+    [
+        (DILEMMA, {"decimal": ","}, [[3.3, 0.5], [5, 1.1]]),
+        ('"0,5","1,0"\n"0,2","0,7"\n', {}, [[0.5, 1], [0.2, 0.7]]),
+        ("12,5;7,3\n4,1;9,9\n", {}, [[12.5, 7.3], [4.1, 9.9]]),
+        ("1,25\t0,75\n2,50\t1,00\n", {}, [[1.25, 0.75], [2.5, 1]]),
+        (";(1,0);(0,1)\n(1,0);1;2\n(0,1);3;4\n", {}, [[1, 2], [3, 4]]),
+    ],
+)
+def test_decimal_commas_and_labels_with_commas_still_read(load, text, options, payoffs):
+    assert load(".csv", text, **options).payoffs.tolist() == payoffs
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_a_matrix_in_long_form_is_refused(load, index):
+    matrix = pd.DataFrame(np.arange(12).reshape(4, 3) / 12)
+    text = matrix.stack().rename_axis(["row", "col"]).rename("payoff").reset_index().to_csv(index=index)
+    with pytest.raises(ValueError, match=r"'row' and 'col' .* 4x3 matrix in long form"):
+        load(".csv", text)
+    assert load(".csv", text, labels="both" if index else "columns").shape == (12, 3)
