@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255", "#999933", "#332288")
 _MARKERS = ("", "s", "^", "D", "v")
 _LEGEND_ROWS = 20
+_BOUND = "proved bound"
 _RANGES = {"row_share": (0.0, 1.0), "group_size": (0.0, np.inf)}
 _seen: dict[str, int] = {}
 
@@ -65,14 +66,16 @@ def follows_a_power(metric: str) -> bool:
 
 
 def fit_scale(ax: Axes) -> None:
-    """Log-log axes, with a linear stretch around 0 if any curve on them is not positive."""
+    """Log-log axes. If a curve is not positive they are linear around 0, or throughout if that hides no decade."""
     heights = np.concatenate([np.asarray(line.get_ydata(), dtype=float) for line in ax.lines])
     heights = heights[np.isfinite(heights)]
+    sizes = np.abs(heights[heights != 0]) if heights.any() else np.ones(1)
     ax.set_xscale("log")
     if len(heights) and heights.min() > 1e-9 * heights.max():
         ax.set_yscale("log")
+    elif sizes.max() < 10 * sizes.min():
+        ax.set_yscale("linear")
     else:
-        sizes = np.abs(heights[heights != 0]) if heights.any() else np.ones(1)
         ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(max(sizes.min(), sizes.max() / 1000))))
     ax.autoscale()
 
@@ -80,15 +83,9 @@ def fit_scale(ax: Axes) -> None:
 def tidy(ax: Axes) -> None:
     ax.grid(alpha=0.25, linewidth=0.6)
     ax.spines[["top", "right"]].set_visible(False)
-    if 0 < len(ax.get_legend_handles_labels()[1]) <= _LEGEND_ROWS:
-        ax.legend(fontsize="small", edgecolor="none", framealpha=0.85)
-
-
-def _explain_dots(ax: Axes, title: str) -> None:
-    """One entry in the legend serves every agent's bound."""
-    for line in [line for line in ax.lines if line.get_label() == title]:
-        line.remove()
-    ax.plot([], [], ":", color="grey", linewidth=1.2, label=title)
+    handles = sorted(ax.get_legend_handles_labels()[0], key=lambda handle: str(handle.get_label()).startswith(_BOUND))
+    if 0 < len(handles) <= _LEGEND_ROWS:
+        ax.legend(handles=handles, fontsize="small", edgecolor="none", framealpha=0.6)
 
 
 def plot_result(result: "Result", metric: str, seat: int, ax: Axes | None, bound: bool = True, **style: Any) -> Axes:
@@ -106,7 +103,9 @@ def plot_result(result: "Result", metric: str, seat: int, ax: Axes | None, bound
         line = draw_mean(ax, result.rounds, result.values(metric, seat), **style)
         if bound and (proved := result.bound(metric, seat)):
             ax.plot(result.rounds, proved.values, ":", color=line.get_color(), linewidth=1.2)
-            _explain_dots(ax, f"proved bound{' on the mean' * proved.in_expectation}")
+            title = _BOUND + " on the mean" * proved.in_expectation
+            if title not in ax.get_legend_handles_labels()[1]:  # one entry serves every agent's bound
+                ax.plot([], [], ":", color="grey", linewidth=1.2, label=title)
     if follows_a_power(metric):
         fit_scale(ax)
     else:
