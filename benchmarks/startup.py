@@ -35,7 +35,7 @@ def main():
     cases |= {f"`{name}`, import to first step": ["-c", FIRST_STEP.format(name)] for name in ENVIRONMENTS}
     for name, arguments in cases.items():
         with tempfile.TemporaryDirectory() as cache:
-            cold, *warm = (seconds(arguments, cache) for _ in range(6))
+            cold, *warm = (seconds(arguments, cache) for _ in range(10))
         print(f"| {name} | {cold:.2f} | {statistics.median(warm):.2f} |", flush=True)
     print("\n| Rounds of one run | Seconds | Peak memory, MiB |\n|---|---|---|", flush=True)
     subprocess.run([sys.executable, "-c", LONG_RUN], check=True)

@@ -1,6 +1,9 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+from fair_envs.engine.native import fusion
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 
@@ -14,3 +17,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def no_rounds_counted():
+    """Whether a test's matches are fused must not depend on the tests before it."""
+    fusion._rounds.clear()

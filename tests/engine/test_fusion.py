@@ -1,5 +1,7 @@
 """Long matches run as one fused function, which must change nothing but the time."""
 
+import _thread
+import ctypes
 import math
 from typing import NamedTuple
 
@@ -28,7 +30,6 @@ def fused(monkeypatch):
 
     monkeypatch.setattr(routine, "fused_address", watched)
     monkeypatch.setattr(routine, "_WORTH_COUNTING", 0)
-    monkeypatch.setattr(fusion, "_rounds", type(fusion._rounds)())
     return seen
 
 
@@ -85,6 +86,19 @@ def test_rounds_add_up_over_calls_until_fusing_pays(fused, monkeypatch):
     for game in ("tilted_shapley", "tilted_shapley", "tilted_pennies", "tilted_shapley"):
         play(game, agents.Hedge(), 100)
     assert fused == [False, False, False, True]
+
+
+def test_ctrl_c_inside_a_callback_from_llvm_is_not_lost(fused, monkeypatch):
+    build, callback = fusion._fused, ctypes.CFUNCTYPE(None)(lambda: _thread.interrupt_main())
+
+    def interrupted(layout):
+        callback()  # as in LLVM's callbacks, an exception raised in here goes nowhere
+        return build(layout)
+
+    monkeypatch.setattr(fusion, "BREAK_EVEN", 0)
+    monkeypatch.setattr(fusion, "_fused", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        play("tilted_shapley", agents.Hedge(), 100)
 
 
 class FaultyState(NamedTuple):

@@ -9,10 +9,11 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from llvmlite import ir
-from numba.core import cgutils
+from numba.core import cgutils, event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
@@ -43,9 +44,12 @@ def fused_address(layout: Layout, rounds: int) -> int | None:
 
     That entry's table is the arena's address, then the table of each call.
     """
-    with global_compiler_lock:
-        _rounds[layout] += rounds
-        return _fused(layout).address if _rounds[layout] >= BREAK_EVEN and len(layout) <= _MOST_CALLS else None
+    _rounds[layout] += rounds
+    if _rounds[layout] < BREAK_EVEN or len(layout) > _MOST_CALLS:
+        return None
+    # On the main thread, Ctrl-C could land in a callback from LLVM and be lost. The event marks the wait as compiling.
+    with event.trigger_event("numba:compiler_lock"), ThreadPoolExecutor(1) as pool:
+        return pool.submit(global_compiler_lock(_fused), layout).result().address
 
 
 @functools.cache
