@@ -1,5 +1,8 @@
 """Exp3-IX against informed Hedge: beside the same match in JAX, and on two cores."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+import numba
 import numpy as np
 
 import agents
@@ -28,6 +31,23 @@ def agrees_with_a_sample_of(rounds):
     return check
 
 
+@numba.njit(nogil=True)
+def churn(x, rounds):
+    for _ in range(rounds):
+        for i in range(len(x)):
+            x[i] = (x[i] * 0.5 + 1) * x[i] * 0.1 + 0.3
+
+
+def bare_threads(name, workers, rounds=1_000_000):
+    """Arithmetic that shares nothing, which shows what the machine's second core is worth."""
+
+    def run():
+        with ThreadPoolExecutor(workers) as pool:
+            list(pool.map(churn, [np.ones(2048), np.ones(2048)], [rounds] * 2))
+
+    return Work(name, run, 2 * rounds)
+
+
 def comparisons():
     for runs, rounds in ((1, 300_000), (64, 50_000)):
         rival = jax_baselines.fair_exp3_ix(GAME.payoffs, GAME.alpha, GAME.solve().value, rounds, runs)
@@ -36,3 +56,4 @@ def comparisons():
         yield from Comparison(work, Work("JAX", rival, rounds * runs), 2, check).in_both_loops()
     two_cores, one_core = ours("`play`, 64 runs on 2 cores", 500_000, 64, 2), ours("1 core", 500_000, 64)
     yield Comparison(two_cores, one_core, 1.8, np.testing.assert_array_equal, cores=2)
+    yield Comparison(bare_threads("bare arithmetic on 2 cores", 2), bare_threads("1 core", 1), cores=2)
