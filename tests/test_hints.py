@@ -1,0 +1,37 @@
+"""A newcomer's likely mistakes get a message that names the next step."""
+
+import gymnasium as gym
+import pytest
+
+import agents
+from fair_envs import compare, load_game, play
+
+
+class Model:
+    def predict(self, observation):
+        return 0, None
+
+
+def predict_from_a_whole_reset():
+    env = gym.make("FairZeroSum-v0")
+    agents.Exp3IX().policy(env).predict(env.reset(seed=0))
+
+
+@pytest.mark.parametrize(
+    "mistake, hint",
+    [
+        (lambda: play("biased_rps", [Model(), "uniform"], 10), r"agents\.Pretrained"),
+        (lambda: play("biased_rps", [Model, "uniform"], 10), r"agents\.SB3"),
+        (lambda: play("biased_rps", "my_agents.Greedy", 10), "module:Class"),
+        (lambda: gym.make("FairZeroSum-v0", rounds=100), "horizon="),
+        (lambda: load_game(load_game("tilted_pennies"), alpha=0.2), "family='fair_zero_sum'"),
+        (predict_from_a_whole_reset, "observation alone"),
+    ],
+)
+def test_the_error_names_the_next_step(mistake, hint):
+    with pytest.raises((ValueError, TypeError), match=hint):
+        mistake()
+
+
+def test_a_printed_comparison_says_why_an_agent_cannot_play():
+    assert "hedge cannot play: it needs every action's payoff" in str(compare("biased_rps", "hedge", rounds=10, jobs=1))
