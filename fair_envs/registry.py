@@ -23,7 +23,7 @@ def agent_class(name: str) -> Any:
     """The class registered as `name`, or the one that `name` spells as "module:Class"."""
     entry = metadata.EntryPoint(name, name, GROUP) if ":" in name else _entry_points().get(name)
     if entry is None:
-        raise unknown("agent", name, [*agent_names(), "or your own as module:Class"])
+        raise ValueError(f"{unknown('agent', name, agent_names())}, or your own as module:Class")
     try:
         return entry.load()
     except (ImportError, AttributeError) as error:

@@ -89,9 +89,11 @@ class _Program:
         self.run = functools.partial(runner(), address)
 
     def expect(self, rounds: int) -> None:
-        layout = tuple((code, tuple(self._places(form, iter(self._words[at:])))) for code, at, form in self._calls)
+        header = 1 + 2 * len(self._calls)
+        words = iter(self._words[header + 1 :])  # the calls' tables follow the arena's address, in order
+        layout = tuple((code, tuple(self._places(form, words))) for code, _, form in self._calls)
         if fused := fused_address(layout, rounds):
-            self._table[:3] = 1, fused, self._table[1 + 2 * len(layout) :].ctypes.data
+            self._table[:3] = 1, fused, self._table[header:].ctypes.data
 
     def _places(self, form: Any, words: Iterator[int]) -> Iterator[Place]:
         if isinstance(form, Leaf):

@@ -65,8 +65,8 @@ def draw(
         if bound and np.isfinite(proved).any():
             ax.plot(places, proved, ":", color=line.get_color(), linewidth=1.2, marker="_" * (len(places) == 1))
             has_bound = True
-    if has_bound and "proved bound" not in ax.get_legend_handles_labels()[1]:
-        ax.plot([], [], ":", color="grey", linewidth=1.2, label="proved bound")
+    if has_bound:
+        plots.explain_bounds(ax)
     _finish(ax, x, metric, shown)
     return ax
 

@@ -1,6 +1,7 @@
 """Tables that would read as a payoff matrix, but as another game than their author meant."""
 
 import re
+from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +17,16 @@ def refuse_pairs(sheet: Sheet) -> None:
     last = sheet.rows[-1]
     if len(last.cells) < 2 or not all(map(_PAIR.fullmatch, last.cells[1:])):
         return
-    inner = (cell for row in sheet.rows[1:] for cell in row.cells[1:])  # labels may be numbers
-    if any(is_number(cell) and not _PAIR.fullmatch(cell) for cell in inner):
+    inner = {cell for row in sheet.rows[1:] for cell in row.cells[1:]}  # labels may be numbers
+    if any(not _PAIR.fullmatch(cell) and is_number(cell) for cell in inner):
         return
-    cells = [cell for row in sheet.rows for cell in row.cells if _PAIR.fullmatch(cell)]
     problem = f"is {shown(last.cells[1])}, which looks like two players' payoffs. Write such a game as .nfg or .json"
     if not any(map(is_number, last.cells[1:])):
         raise cell_error(last, 1, problem)
-    first, second = np.sort(np.abs(np.array([_PAIR.findall(cell)[0] for cell in cells], float)), axis=0).T
+    counts = Counter(cell for row in sheet.rows for cell in row.cells)
+    pairs = {cell: found.groups() for cell in counts if (found := _PAIR.fullmatch(cell))}
+    sizes = np.abs(np.array(list(pairs.values()), float)).repeat([counts[cell] for cell in pairs], axis=0)
+    first, second = np.sort(sizes, axis=0).T
     # Decimal commas are the rule beside semicolons, so there only the same numbers on both sides raise a doubt.
     is_doubtful = np.array_equal(first, second) if sheet.delimiter == ";" else second[-1] <= 3 * first[-1]
     if is_doubtful and second.any() and sheet.decimal != ",":

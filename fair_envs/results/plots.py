@@ -60,6 +60,13 @@ def draw_band(ax: Axes, x: Any, middle: Any, low: Any, high: Any, **style: Any) 
     return line
 
 
+def explain_bounds(ax: Axes, on_the_mean: bool = False) -> None:
+    """Give the legend one entry that serves every agent's dotted bound."""
+    title = _BOUND + " on the mean" * on_the_mean
+    if title not in ax.get_legend_handles_labels()[1]:
+        ax.plot([], [], ":", color="grey", linewidth=1.2, label=title)
+
+
 def follows_a_power(metric: str) -> bool:
     """Whether a metric tends to follow a power of the rounds, and so belongs on log-log axes."""
     return metric.partition("[")[0].endswith(("regret", "exploitability", "gap", "conv"))
@@ -103,9 +110,7 @@ def plot_result(result: "Result", metric: str, seat: int, ax: Axes | None, bound
         line = draw_mean(ax, result.rounds, result.values(metric, seat), **style)
         if bound and (proved := result.bound(metric, seat)):
             ax.plot(result.rounds, proved.values, ":", color=line.get_color(), linewidth=1.2)
-            title = _BOUND + " on the mean" * proved.in_expectation
-            if title not in ax.get_legend_handles_labels()[1]:  # one entry serves every agent's bound
-                ax.plot([], [], ":", color="grey", linewidth=1.2, label=title)
+            explain_bounds(ax, proved.in_expectation)
     if follows_a_power(metric):
         fit_scale(ax)
     else:

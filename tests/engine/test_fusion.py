@@ -97,6 +97,7 @@ def test_ctrl_c_inside_a_callback_from_llvm_is_not_lost(fused, monkeypatch):
 
     monkeypatch.setattr(fusion, "BREAK_EVEN", 0)
     monkeypatch.setattr(fusion, "_fused", interrupted)
+    fusion._address.cache_clear()
     with pytest.raises(KeyboardInterrupt):
         play("tilted_shapley", agents.Hedge(), 100)
 

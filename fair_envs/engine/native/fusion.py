@@ -45,14 +45,17 @@ def fused_address(layout: Layout, rounds: int) -> int | None:
     That entry's table is the arena's address, then the table of each call.
     """
     _rounds[layout] += rounds
-    if _rounds[layout] < BREAK_EVEN or len(layout) > _MOST_CALLS:
-        return None
+    return _address(layout) if _rounds[layout] >= BREAK_EVEN and len(layout) <= _MOST_CALLS else None
+
+
+@functools.cache
+def _address(layout: Layout) -> int:
     # On the main thread, Ctrl-C could land in a callback from LLVM and be lost. The event marks the wait as compiling.
     with event.trigger_event("numba:compiler_lock"), ThreadPoolExecutor(1) as pool:
         return pool.submit(global_compiler_lock(_fused), layout).result().address
 
 
-@functools.cache
+@functools.cache  # for batches that waited on the lock while another compiled
 def _fused(layout: Layout) -> Entry:
     context, name = cpu_target.target_context, f"fused_{next(_serials)}"
     library, kind = context.codegen().create_library(name), entry_type(context)
