@@ -20,8 +20,9 @@ from benchmarks.cores import pin
 from benchmarks.suites import environments
 from benchmarks.timing import Work, rate
 from fair_envs import registry
-from fair_envs.engine.admission import CannotPlayError
 from fair_envs.envs.registration import ENVIRONMENTS, family_module
+from fair_envs.games.family import family_named
+from fair_envs.seats.admission import CannotPlayError
 
 ACTIONS, PLAYERS, RUNS, COPIES = (2, 7, 33, 200), (3, 5, 8), (1, 3, 64, 100), (8, 4096)
 SHORT_HORIZON = 10
@@ -53,7 +54,7 @@ class Case(NamedTuple):
 
 
 def plain_module(family: str) -> Any:
-    return importlib.import_module(f"benchmarks.plain.{family}")
+    return importlib.import_module(f"tests.plain.{family}")
 
 
 def cases(family: str, name: str) -> Iterator[Case]:
@@ -141,7 +142,7 @@ def sweep(family: str, only: str, seconds: float) -> Iterator[tuple[str, str, st
     template = family_module(family).Env("random").game
     case = next(cases(family, quickest))
     case = case._replace(names=case.names[:1] + case.names[1:2] * (len(template.shape) - 1))
-    case, redraws = case._replace(game=template), family_module(family).Env.family.choose("random", {}).redraws
+    case, redraws = case._replace(game=template), not family_named(family).random_opponent
     plain = case.plain(SHORT_HORIZON, (lambda rng: template.drawn(rng.random(template.draws()))) if redraws else None)
     works = environment_interfaces(case, 2000, game="random", horizon=SHORT_HORIZON)
     yield from timed("environment", f"random {case.title(SHORT_HORIZON)}", plain, works)

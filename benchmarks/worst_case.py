@@ -2,8 +2,7 @@
 
 import argparse
 
-import agents
-from fair_envs import load_game
+from fair_envs import agents, load_game
 from fair_envs.claims.partial_monitoring import worst_regrets
 from fair_envs.results.statistics import fitted_exponent, half_width
 

@@ -4,15 +4,14 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import agents
-from agents.rl.training import ENVIRONMENT, train
-from fair_envs import load_game, play
-from fair_envs.engine.agent import label
-from fair_envs.engine.match import as_agent
+from fair_envs import agents, load_game, play
+from fair_envs.agents.rl.training import ENVIRONMENT, train
+from fair_envs.kit.agent import as_agent
 from fair_envs.opponents import Switching
 from fair_envs.opponents.adversaries import Zipf
 from fair_envs.results.oracle import ORACLE
 from fair_envs.results.tables import estimate
+from fair_envs.seats.naming import label
 
 ROUNDS, RUNS, UNSEEN, TRAINING_SEEDS = 20_000, 5, 100, (0, 1, 2)
 SETTINGS = {"tuned": True, "library defaults": False}

@@ -7,8 +7,8 @@ import gymnasium as gym
 import matplotlib.pyplot as plt
 from tqdm import tqdm
 
-import agents
 import fair_envs
+from fair_envs import agents
 from fair_envs.opponents import InformedHedge, Uniform
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.datasets import randhie
 
-import agents
-from fair_envs import GroupwiseGame, play
+from fair_envs import GroupwiseGame, agents, play
 from fair_envs.results.plots import COLOURS
 from fair_envs.results.statistics import half_width
 

@@ -3,9 +3,8 @@
 The figures in docs/rl.md come from a longer training.
 """
 
-import agents
-from agents.rl.training import train
-from fair_envs import load_game, play, ranking
+from fair_envs import agents, load_game, play, ranking
+from fair_envs.agents.rl.training import train
 
 trained = agents.Pretrained(train("FairZeroSum-v0", steps=300_000, horizon=200, seed=0))
 

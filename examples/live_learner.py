@@ -2,8 +2,7 @@
 
 import numpy as np
 
-import agents
-from fair_envs import Seat, load_learner
+from fair_envs import Seat, agents, load_learner
 
 LANGUAGES = ("English", "Welsh")
 ERROR_RATES = np.array([[0.1, 0.3, 0.4], [0.8, 0.7, 0.2]])  # of each model in each language; the learner is not told

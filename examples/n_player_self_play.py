@@ -5,8 +5,7 @@ HOOD's peak regret stops growing within a thousand rounds at this step. Hedge's 
 
 import pettingzoo
 
-import agents
-from fair_envs import load_game
+from fair_envs import agents, load_game
 
 game = load_game("random_general_sum", players=4, actions=3)
 env = pettingzoo.make("parallel", "fair_envs/full_information-v0", game=game, horizon=10_000)

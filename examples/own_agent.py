@@ -3,8 +3,8 @@
 import gymnasium as gym
 import numpy as np
 
-import agents
 import fair_envs
+from fair_envs import agents
 from fair_envs.opponents import InformedHedge
 
 

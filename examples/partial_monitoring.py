@@ -2,8 +2,7 @@
 
 import numpy as np
 
-import agents
-from fair_envs import load_game, play
+from fair_envs import agents, load_game, play
 from fair_envs.opponents import Fixed
 
 HORIZONS = (1_000, 10_000, 100_000)

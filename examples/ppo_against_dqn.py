@@ -1,7 +1,6 @@
 """Two Stable-Baselines3 models learn against each other, each in its own seat."""
 
-import agents
-from fair_envs import play
+from fair_envs import agents, play
 
 result = play("biased_rps", [agents.PPO(), agents.DQN()], rounds=2000, runs=3, seed=0)
 print(result)

@@ -1,7 +1,6 @@
 """PPO plays two HOOD learners in a three-player game, on the same feedback and the same number of rounds."""
 
-import agents
-from fair_envs import play, ranking
+from fair_envs import agents, play, ranking
 
 others = [agents.HOOD(), agents.HOOD()]
 rivals = [agents.PPO(), agents.HOOD(), "uniform"]

@@ -3,8 +3,7 @@
 import gymnasium as gym
 from stable_baselines3 import PPO
 
-import agents
-from fair_envs import RecordRegret
+from fair_envs import RecordRegret, agents
 
 env = RecordRegret(gym.make("FairZeroSum-v0", horizon=4096))
 

@@ -6,8 +6,7 @@ best response to each of its strategies would gain, which is 0 only at an equili
 
 from stable_baselines3 import PPO
 
-import agents
-from fair_envs import make_self_play_env, play
+from fair_envs import agents, make_self_play_env, play
 
 env = make_self_play_env("FairZeroSum-v0", 32, game="vertex", horizon=100)
 model = PPO("MlpPolicy", env, gamma=0, n_steps=16, batch_size=256, n_epochs=4, seed=0)

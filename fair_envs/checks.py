@@ -1,6 +1,7 @@
 """Argument checks whose errors name the cause."""
 
 import difflib
+import importlib.util
 import math
 import numbers
 import secrets
@@ -133,3 +134,9 @@ def action_labels(given: Sequence[Sequence[Any] | None] | None, shape: Sequence[
 def names(given: str | Iterable[str]) -> tuple[str, ...]:
     """One name or several, as a tuple."""
     return (given,) if isinstance(given, str) else tuple(given)
+
+
+def require_sb3(user: str) -> None:
+    """Raise unless Stable-Baselines3 is installed. Nothing is imported, since that takes seconds."""
+    if importlib.util.find_spec("stable_baselines3") is None:
+        raise ImportError(f'{user} needs Stable-Baselines3. From a clone of fair-envs, run: pip install ".[rl]"')

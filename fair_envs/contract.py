@@ -6,18 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fair_envs.engine.admission import refusal, secrets_in
-from fair_envs.engine.agent import Agent
-from fair_envs.engine.game import Game
-from fair_envs.engine.match import as_agent
 from fair_envs.engine.native.lanes import WIDTH
-from fair_envs.engine.seat import ALWAYS, FIELDS, Feedback, HiddenFeedbackError, Seat
-from fair_envs.envs.registration import default_games, family_module
-from fair_envs.games.loading import load_game
+from fair_envs.envs.single import GameEnv
+from fair_envs.games.family import family_of
+from fair_envs.games.game import Game
+from fair_envs.games.loading import default_games, load_game
+from fair_envs.kit.agent import Agent, as_agent
 from fair_envs.matches.play import play
 from fair_envs.opponents.scripted import Uniform
 from fair_envs.results.result import Result
 from fair_envs.results.statistics import half_width
+from fair_envs.seats.admission import refusal, secrets_in
+from fair_envs.seats.fields import ALWAYS, FEEDBACK, HiddenFeedbackError
+from fair_envs.seats.port import Port, Wiring
+
+_BATCH = 7  # runs; unlike any default game's action count, so that swapped axes show
 
 
 class ContractError(AssertionError):
@@ -35,8 +38,8 @@ class _Trial(NamedTuple):
         return play(self.game, players, self.rounds, progress=False, **options)
 
     def env(self, seat: int, opponent: Any, actions: str = "mixed") -> Any:
-        make = family_module(self.game.family).Env
-        return make(self.game, seat=seat, opponent=opponent, horizon=self.rounds, actions=actions)
+        family = family_of(self.game)
+        return GameEnv(self.game, seat=seat, family=family, opponent=opponent, horizon=self.rounds, actions=actions)
 
 
 def check_agent(agent: Any, games: Iterable[Any] | None = None, rounds: int = 200) -> list[tuple[Game, int]]:
@@ -78,51 +81,41 @@ def _same(first: Result, second: Result, seat: int, run: int = 0) -> bool:
 
 
 def _hears_its_feedback(trial: _Trial) -> str | None:
-    unread = [need for need in trial.agent.needs if need in FIELDS and need != "groups"]
+    unread = [need for need in trial.agent.needs if need in FEEDBACK]
     if unread and type(trial.agent).update is Agent.update and type(trial.agent).wire is Agent.wire:
         return f"needs {unread[0]!r}, but has no method `update` to receive it"
     return None
 
 
 def _repeats(trial: _Trial) -> str | None:
-    if not _same(trial.play(), trial.play(checkpoints=[7]), trial.seat):
+    runs = _BATCH if trial.agent.is_batched else 1
+    if not _same(trial.play(runs=runs), trial.play(runs=runs, checkpoints=[7]), trial.seat):
         return "plays differently given the same seed: draw from seat.rng alone, and keep state on self, set in start"
     return None
 
 
 def _ignores_other_runs(trial: _Trial) -> str | None:
+    if trial.agent.is_batched:  # its generator is the whole batch's
+        return None
     last = 1 if trial.agent.is_plain() else WIDTH - 1
     if not _same(trial.play(first_run=last), trial.play(runs=last + 1), trial.seat, last):
         return "plays a run differently alone and among others: share no state, and freeze lanes that have converged"
     return None
 
 
-class _Blinkered(Agent):
-    """Shows an agent only the feedback that it says it needs."""
+def _shown_only_its_needs(agent: Agent) -> Agent:
+    def wire(self: Agent, port: Port) -> Wiring:
+        port.shown = ALWAYS.union(self.needs_in(port.seat))
+        return type(agent).wire(self, port)
 
-    def __init__(self, agent: Agent) -> None:
-        self.agent, self.needs = agent, agent.needs
-
-    def start(self, seat: Seat) -> None:
-        self.agent.start(seat)
-
-    def strategy(self, context: Any) -> Any:
-        return self.agent.strategy(context)
-
-    def update(self, feedback: Feedback) -> None:
-        shown = ALWAYS.union(self.needs)
-        self.agent.update(Feedback(**{name: value for name, value in vars(feedback).items() if name in shown}))
-
-    def finish(self) -> None:
-        self.agent.finish()
+    strict = copy.copy(agent)
+    strict.__class__ = type(type(agent).__name__, (type(agent),), {"wire": wire})
+    return strict
 
 
 def _declares_its_needs(trial: _Trial) -> str | None:
-    # An agent that draws its own action is a model of the whole observation, whatever that holds.
-    if trial.agent.informed or trial.agent.draws_own_action:
-        return None
     try:
-        trial.play(_Blinkered(trial.agent))
+        trial.play(_shown_only_its_needs(trial.agent))
     except HiddenFeedbackError as error:
         return f"reads {error.name!r} from the feedback, which its `needs` does not list"
     return None

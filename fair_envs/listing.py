@@ -4,11 +4,11 @@ import inspect
 from typing import Any
 
 from fair_envs import registry
-from fair_envs.engine.admission import refusal, secrets_in
-from fair_envs.engine.agent import Agent
-from fair_envs.engine.game import Game
-from fair_envs.envs.registration import default_games
 from fair_envs.games.catalogue import MAKERS
+from fair_envs.games.game import Game
+from fair_envs.games.loading import default_games
+from fair_envs.kit.agent import Agent
+from fair_envs.seats.admission import refusal, secrets_in
 
 Table = list[list[str]]
 _HORIZON = 1000

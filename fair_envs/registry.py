@@ -27,9 +27,7 @@ def agent_class(name: str) -> Any:
     try:
         return entry.load()
     except (ImportError, AttributeError) as error:
-        package = entry.module.partition(".")[0]
-        hint = "" if ":" in name else f" If a folder or file of yours is named {package!r}, it hides that package."
-        raise ImportError(f"cannot load the agent {name!r} from {entry.value}: {error}.{hint}") from error
+        raise ImportError(f"cannot load the agent {name!r} from {entry.value}: {error}") from error
 
 
 def default_agents() -> Iterator[tuple[str, Any]]:

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-import agents
-from fair_envs import Agent, Bound, check_agent, opponents, registry
+from fair_envs import Agent, Bound, agents, check_agent, opponents, registry
 from fair_envs.contract import ContractError
 
 DEFAULTS = dict(registry.default_agents())

@@ -3,8 +3,7 @@
 import gymnasium as gym
 import pytest
 
-import agents
-from fair_envs import compare, load_game, play
+from fair_envs import agents, compare, load_game, play
 
 
 class Model:

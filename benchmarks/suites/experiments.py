@@ -9,9 +9,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-import agents
 from benchmarks.timing import Comparison, Work
-from fair_envs import compare, load_game, play
+from fair_envs import agents, compare, load_game, play
 from fair_envs.opponents import Switching
 
 PERIODS = range(10, 110, 10)

@@ -5,10 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import numpy as np
 
-import agents
 from benchmarks import jax_baselines
 from benchmarks.timing import Comparison, Work
-from fair_envs import load_game, play
+from fair_envs import agents, load_game, play
 from fair_envs.opponents import InformedHedge
 
 GAME = load_game("biased_rps")

@@ -4,10 +4,9 @@ from functools import partial
 
 import numpy as np
 
-import agents
 from benchmarks.timing import Comparison, Work
-from fair_envs import load_game, play
-from fair_envs.engine.agent import label
+from fair_envs import agents, load_game, play
+from fair_envs.seats.naming import label
 
 #: Players, actions, games and rounds.
 AGAINST_JAX = [

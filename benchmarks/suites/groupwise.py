@@ -3,10 +3,9 @@
 import gymnasium
 import numpy as np
 
-import agents
-from benchmarks.plain import groupwise as plain
 from benchmarks.timing import Comparison, Work
-from fair_envs import GroupwiseGame, Seat, play
+from fair_envs import GroupwiseGame, Seat, agents, play
+from tests.plain import groupwise as plain
 
 LEARNERS = {"pair_hedge": agents.PairHedge(), "ada_normal_hedge": agents.AdaNormalHedge()}
 PLAIN_ROUNDS = 5000

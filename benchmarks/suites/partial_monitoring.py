@@ -4,11 +4,11 @@ import time
 
 import numpy as np
 
-from benchmarks.plain import partial_monitoring as plain
 from benchmarks.timing import Comparison, Work
 from fair_envs import load_game, play
 from fair_envs.games.partial_monitoring import Classification
 from fair_envs.opponents import Fixed
+from tests.plain import partial_monitoring as plain
 
 CLASSIFY_SECONDS = 5
 

@@ -9,10 +9,9 @@ import numpy as np
 import torch
 from stable_baselines3.common import env_util
 
-import agents
-from agents.rl.online import SB3
 from benchmarks.timing import Comparison, Work
-from fair_envs import play
+from fair_envs import agents, play
+from fair_envs.agents.rl.online import SB3
 from fair_envs.envs.sb3 import make_vec_env
 
 ENV_ID, ROUNDS, COPIES = "FairZeroSum-v0", 512, 64

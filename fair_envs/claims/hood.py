@@ -8,7 +8,7 @@ import numpy as np
 
 from fair_envs import registry
 from fair_envs.claims.trial import BOUND, CONTRAST, Check, Trial, draw_power
-from fair_envs.engine.game import Game
+from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
 from fair_envs.matches.play import play
 from fair_envs.results.plots import COLOURS

@@ -33,7 +33,7 @@ class Slot:
     block: _Block
     shape: tuple[int, ...]
     start: int = 0
-    form: Literal["array", "value", "raw"] = "array"
+    form: Literal["array", "read_only", "value", "raw"] = "array"
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -55,6 +55,11 @@ class Slot:
     def value(self) -> "Slot":
         """The first entry, which a kernel receives as a number."""
         return Slot(self.block, self.shape, self.start, "value")
+
+    @property
+    def read_only(self) -> "Slot":
+        """The same array, which a kernel cannot write to."""
+        return Slot(self.block, self.shape, self.start, "read_only")
 
     @property
     def raw(self) -> "Slot":

@@ -19,15 +19,13 @@ from fair_envs.engine.native.arithmetic import (
     minimum,
     where,
 )
-from fair_envs.engine.native.compiler import ask, compiled, kernel, teach
+from fair_envs.engine.native.compiler import compiled, kernel
 
 __all__ = [
     "GAUSSIAN_REACH",
     "Numbers",
-    "add_advantages",
     "add_at",
     "any_run",
-    "ask",
     "compiled",
     "copy",
     "decay",
@@ -52,7 +50,6 @@ __all__ = [
     "softmax",
     "softmax_into",
     "take",
-    "teach",
     "total",
     "uniform",
     "weighted_rows",
@@ -212,15 +209,6 @@ def first_best(scores: Numbers, out: Numbers) -> None:
 
 
 @kernel
-def add_advantages(strategy: Numbers, payoffs: Numbers, regrets: Numbers) -> float:
-    """Add what each action gains over `strategy` to `regrets`, and give the strategy's own payoff."""
-    gained = dot(strategy, payoffs)
-    for a in range(len(regrets)):
-        regrets[a] += payoffs[a] - gained
-    return gained
-
-
-@kernel
 def _by_columns(weights: Numbers, matrix: Numbers, out: Numbers) -> None:
     """Sums stay in registers, two at a time."""
     j = len(out) % 2
@@ -269,17 +257,17 @@ def weighted_rows(weights: Numbers, matrix: Numbers, out: Numbers) -> None:
 
 
 @kernel
-def softmax_into(scores: Numbers, out: Numbers) -> None:
-    """Write probabilities in proportion to the scores' exponentials to another array."""
-    top = largest(scores)
+def softmax_into(eta: float, scores: Numbers, out: Numbers) -> None:
+    """Write probabilities in proportion to exp(eta scores), for eta >= 0, to another array."""
+    top = eta * largest(scores)
     for a in range(len(out)):
-        out[a] = decay(scores[a] - top)
+        out[a] = decay(eta * scores[a] - top)
     scale(out, 1 / total(out))
 
 
 @kernel
 def softmax(x: Numbers) -> None:
-    """The same in place. `softmax_into(x, x)` would not vectorise, since its arrays overlap."""
+    """The same in place, at eta = 1. `softmax_into(1, x, x)` would not vectorise, since its arrays overlap."""
     top = largest(x)
     for a in range(len(x)):
         x[a] = decay(x[a] - top)

@@ -41,7 +41,7 @@ def transpose(source: NDArray[Any], out: NDArray[Any]) -> None:
 class Call:
     """A step that runs a kernel on each group of runs.
 
-    An argument is a slot, Rows, an array that all runs share, a number, None, or a tuple or NamedTuple of these.
+    An argument is a slot, Rows, a read-only array that all runs share, a number, None, or a tuple of these.
     """
 
     def __init__(self, function: Callable[..., None], *arguments: Any) -> None:
@@ -54,7 +54,7 @@ class Host:
     A routine with such a step plays one run to a group.
     """
 
-    def __init__(self, function: Callable[..., None], *arguments: Slot) -> None:
+    def __init__(self, function: Callable[..., None], *arguments: Slot | tuple[Slot, ...]) -> None:
         self.function, self.arguments = function, arguments
 
 
@@ -116,27 +116,27 @@ class _Program:
             rows, width = argument.array, self._memory.width
             if len(rows) < self._memory.groups * width:
                 raise ValueError(f"Rows has {len(rows)} rows for {self._memory.groups} groups of {width} runs")
-            return self._append_array(rows[:width], width * rows[0].nbytes)
+            return self._append_array(rows[:width], width * rows[0].nbytes, is_shared=False)
         if isinstance(argument, int | float | np.number | np.bool_):
             argument = np.array(argument, np.float64 if isinstance(argument, float | np.floating) else np.int64)
-        return self._append_array(argument, 0)
+        return self._append_array(argument, 0, is_shared=True)
 
     def _append_slot(self, slot: Slot) -> Leaf:
         memory, columns = self._memory, self._memory.columns(slot)
         spread = 1 if slot.block.is_common else memory.width
         if slot.form == "value" and columns.start == columns.stop:
             raise ValueError("an empty slot has no value")
-        shape = {"array": slot.shape, "value": (), "raw": ((columns.stop - columns.start) // spread, spread)}[slot.form]
+        shape = {"value": (), "raw": ((columns.stop - columns.start) // spread, spread)}.get(slot.form, slot.shape)
         self._words += (self._base + 8 * columns.start, 8 * memory.arena.shape[1], *shape)
-        return Leaf("float64" if spread == 1 or slot.form == "raw" else "lanes", len(shape))
+        return Leaf("float64" if spread == 1 or slot.form == "raw" else "lanes", len(shape), slot.form != "read_only")
 
-    def _append_array(self, array: Any, stride: int) -> Leaf:
+    def _append_array(self, array: Any, stride: int, is_shared: bool) -> Leaf:
         dtype = _DTYPES.get(array.dtype) if isinstance(array, np.ndarray) and array.flags.c_contiguous else None
         if dtype is None:
             raise TypeError(f"a kernel takes slots, numbers and C-ordered float or int64 arrays, not {array!r}")
         self.arrays.append(array)
         self._words += (array.ctypes.data, stride, *array.shape)
-        return Leaf(dtype, array.ndim)
+        return Leaf(dtype, array.ndim, is_writable=not is_shared)
 
 
 _DTYPES = {np.dtype(name): name for name in ("float64", "float32", "int64")}
@@ -145,7 +145,11 @@ _DTYPES = {np.dtype(name): name for name in ("float64", "float32", "int64")}
 def _bound(memory: Memory, host: Host) -> Callable[[int, int, int], None]:
     if memory.width != 1:
         raise ValueError("a step in Python needs one run to a group")
-    function, views = host.function, [memory.arena[:, memory.columns(slot)] for slot in host.arguments]
+
+    def view(slot: Any) -> Any:
+        return tuple(map(view, slot)) if isinstance(slot, tuple) else memory.arena[:, memory.columns(slot)]
+
+    function, views = host.function, view(host.arguments)
     return lambda first, last, _: function(range(first, last), *views)
 
 
@@ -188,3 +192,8 @@ class Routine:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Routine, (self._memory, self._steps)
+
+
+def compile_for(steps: Sequence[Step], width: int) -> None:
+    """Compile the steps for groups of this width, and so raise what is wrong with them."""
+    Routine(Memory(slots_in(list(steps)), 0, width), steps)

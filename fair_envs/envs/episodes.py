@@ -8,15 +8,16 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from fair_envs import checks
-from fair_envs.engine import observation as observing
-from fair_envs.engine.admission import CannotPlayError
-from fair_envs.engine.agent import Agent
-from fair_envs.engine.match import Match, Round, as_agent, check_seating, looks_ahead
 from fair_envs.engine.numerics import Numbers
-from fair_envs.engine.policy import Interface
 from fair_envs.engine.routine import Routine
-from fair_envs.envs.family import Family
+from fair_envs.envs.choice import choose
 from fair_envs.envs.open_seat import InvalidActionError, OpenSeat
+from fair_envs.games.family import Family, family_named
+from fair_envs.kit.agent import Agent, as_agent
+from fair_envs.matches.match import Match, Round, check_seating, looks_ahead
+from fair_envs.seats import observation as observing
+from fair_envs.seats.admission import CannotPlayError
+from fair_envs.seats.policy import Interface
 
 RENDER_MODES = ("ansi", "rgb_array")
 MAX_COPIES = 2**20
@@ -28,7 +29,7 @@ class Episodes:
     Episode k after `reset(seed)` draws the same numbers as run k of `play(..., seed=seed)`.
 
     Args:
-        family: The family's defaults.
+        family: The family's record, or its name.
         seats: The seats that the caller plays, or None for all.
         copies: How many episodes run side by side.
         game: A game, its name, its file, its payoffs, or "random" for a fresh game each episode.
@@ -43,7 +44,7 @@ class Episodes:
 
     def __init__(
         self,
-        family: Family,
+        family: Family | str,
         seats: Sequence[int] | None,
         copies: int = 1,
         /,
@@ -57,15 +58,16 @@ class Episodes:
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        family = family_named(family) if isinstance(family, str) else family
         self.family, self.copies = family, checks.whole("the number of copies", copies, most=MAX_COPIES)
         self.render_mode = checks.one_of("render_mode", render_mode, [*RENDER_MODES, None])
-        game, default_opponent, redraws, conflict = family.choose(game, options)
+        game, default_opponent, redraws, conflict = choose(family, game, options)
         if conflict and (opponent is not None or seats != [0]):
             raise ValueError(conflict)
         horizon = game.max_rounds or family.horizon if horizon is None else horizon
         self.horizon = checks.whole("horizon", horizon, most=checks.MAX_ROUNDS)
         mixed = checks.one_of("kind of actions:", actions or family.actions, ("discrete", "mixed")) == "mixed"
-        kind = checks.one_of("kind of observation:", observation or "feedback", observing.KINDS)
+        kind = checks.one_of("kind of observation:", observation or "feedback", observing.OBSERVATION_KINDS)
         count = len(game.shape)
         indices = range(count) if seats is None else [checks.whole("seat", seat, 0, count - 1) for seat in seats]
         self.seats = {
@@ -76,6 +78,8 @@ class Episodes:
         self.players = [self.seats[index] if index in self.seats else next(others) for index in range(count)]
         if not mixed and (seers := list(filter(looks_ahead, self.players))):
             raise CannotPlayError(f"{seers[0]!r} would see a discrete action before it replied; use actions='mixed'")
+        if not mixed and game.sees_strategies:
+            raise CannotPlayError(f"the adversary of {game} would see a discrete action; use actions='mixed'")
         check_seating(game, self.players, self.horizon, checks.names(metrics))
 
         round_ = Round(game, self.players, self.horizon, checks.names(metrics), redraws, also=["earned"])
@@ -178,7 +182,8 @@ def _opponents(given: Any, default: Any, count: int) -> list[Agent]:
 class Adapter:
     """What `env.unwrapped` offers in every environment."""
 
-    family: Family
+    #: The family's name, in a class that is made for one.
+    family: str = ""
     episodes: Episodes
 
     @property

@@ -1,19 +1,18 @@
 """A seat whose actions come from an environment's caller."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from fair_envs.engine.agent import Agent
 from fair_envs.engine.numerics import Numbers, compiled, kernel, normalise_positive, one_hot
-from fair_envs.engine.observation import Observer
-from fair_envs.engine.policy import Interface
-from fair_envs.engine.port import Port, Wiring
 from fair_envs.engine.routine import Call, Rows, Step, transpose
-from fair_envs.engine.seat import FIELDS
+from fair_envs.kit.agent import Agent
+from fair_envs.seats.fields import FIELDS
+from fair_envs.seats.observation import Observer
+from fair_envs.seats.policy import Interface
+from fair_envs.seats.port import Port, Wiring
 
 _LARGEST_WEIGHT = 1e300
 _INTEGERS = (int, np.int64)
@@ -55,10 +54,10 @@ class OpenSeat(Agent):
     def is_plain(self) -> bool:
         return False
 
-    def wire(self, port: Port, others: Sequence[Port]) -> Wiring:
+    def wire(self, port: Port) -> Wiring:
         dtype, observer = self.interface.dtype, Observer(port, self.interface.observation)
         self.observations = Rows.zeros(self.copies, observer.size, dtype=dtype)
-        self.observation_space = spaces.Box(observer.low.astype(dtype), observer.high.astype(dtype), dtype=dtype)
+        self.observation_space = observer.space(dtype)
         #: The steps that show the observation, once the next round's context is set.
         self.showing: list[Step] = [*observer.announce, Call(transpose, observer.vector.raw, self.observations)]
         if self.mixed:

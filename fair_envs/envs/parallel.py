@@ -22,10 +22,12 @@ class GameParallelEnv(Adapter, ParallelEnv[str, NDArray[Any], Any]):
     `max_cycles` is PettingZoo's name for `horizon`.
     """
 
-    def __init__(self, game: Any = None, *, max_cycles: int | None = None, **arguments: Any) -> None:
+    def __init__(
+        self, game: Any = None, *, max_cycles: int | None = None, family: Any = None, **arguments: Any
+    ) -> None:
         if max_cycles is not None and arguments.setdefault("horizon", max_cycles) != max_cycles:
             raise ValueError(f"max_cycles={max_cycles} and horizon={arguments['horizon']} disagree; give one of them")
-        self.episodes = Episodes(self.family, None, 1, game, **arguments)
+        self.episodes = Episodes(family or self.family, None, 1, game, **arguments)
         self.metadata = METADATA | {"name": f"{self.game.family}_v0", "is_parallelizable": True}
         self.render_mode = self.episodes.render_mode
         self._seats = {f"player_{index}": seat for index, seat in self.episodes.seats.items()}
@@ -34,7 +36,7 @@ class GameParallelEnv(Adapter, ParallelEnv[str, NDArray[Any], Any]):
         self._nobody = dict.fromkeys(self._seats, False)
         boxes = [seat.observation_space for seat in self._seats.values()]
         low, high = np.concatenate([box.low for box in boxes]), np.concatenate([box.high for box in boxes])
-        self.state_space = spaces.Box(low, high, dtype=self.family.dtype)
+        self.state_space = spaces.Box(low, high, dtype=self.episodes.family.dtype)
 
     def observation_space(self, agent: str) -> spaces.Box:
         return self._seats[agent].observation_space
@@ -69,7 +71,7 @@ class GameParallelEnv(Adapter, ParallelEnv[str, NDArray[Any], Any]):
             return observations, rewards, self._nobody.copy(), self._nobody.copy(), infos
         self.agents = []
         # SuperSuit passes this flag on, and Stable-Baselines3 bootstraps only if it is there.
-        shared = {"TimeLimit.truncated": True, **self.family.final_info(self.episodes.match.rules.game)}
+        shared = {"TimeLimit.truncated": True, **self.episodes.match.rules.game.info()}
         for player, regret in zip(self._seats, self.metrics()["regret"].tolist(), strict=True):
             infos[player] = {"regret": regret, **shared}
         return observations, rewards, self._nobody.copy(), dict.fromkeys(self._seats, True), infos
@@ -115,3 +117,6 @@ class _InTurns(parallel_to_aec_wrapper[str, NDArray[Any], Any]):
             self._observations, self.rewards, self.terminations, self.truncations, self.infos = self.env.play_round()
             self._cumulative_rewards = self.rewards.copy()
         self.agent_selection = after or self.agents[0]
+
+
+in_turns = GameParallelEnv.in_turns

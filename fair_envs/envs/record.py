@@ -7,11 +7,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from fair_envs.engine.agent import Agent, label
-from fair_envs.engine.game import Game
 from fair_envs.engine.numerics import Numbers
 from fair_envs.envs.single import GameEnv
+from fair_envs.games.game import Game
+from fair_envs.kit.agent import Agent
 from fair_envs.results.result import Result, checkpoints_for
+from fair_envs.seats.naming import label
 
 
 @dataclass

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fair_envs.engine.agent import label
 from fair_envs.engine.numerics import Numbers
 from fair_envs.results.tables import aligned, number
+from fair_envs.seats.naming import label
 
 if TYPE_CHECKING:
     from fair_envs.envs.episodes import Episodes

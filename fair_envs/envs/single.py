@@ -18,8 +18,8 @@ class GameEnv(Adapter, gymnasium.Env[NDArray[Any], Any]):
 
     metadata = METADATA
 
-    def __init__(self, game: Any = None, *, seat: int = 0, **arguments: Any) -> None:
-        self.episodes = Episodes(self.family, [seat], 1, game, **arguments)
+    def __init__(self, game: Any = None, *, seat: int = 0, family: Any = None, **arguments: Any) -> None:
+        self.episodes = Episodes(family or self.family, [seat], 1, game, **arguments)
         self._seat, self.render_mode = self.episodes.seat(None), self.episodes.render_mode
         self.observation_space, self.action_space = self._seat.observation_space, self._seat.action_space
 
@@ -41,7 +41,7 @@ class GameEnv(Adapter, gymnasium.Env[NDArray[Any], Any]):
 
     def _final_info(self) -> dict[str, Any]:
         regret = self.metrics()["regret"][self._seat.interface.seat.index]
-        return {"regret": float(regret), **self.family.final_info(self.episodes.match.rules.game)}
+        return {"regret": float(regret), **self.episodes.match.rules.game.info()}
 
     def close(self) -> None:
         self.episodes.close()

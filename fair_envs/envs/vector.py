@@ -30,10 +30,11 @@ class GameVectorEnv(Adapter, VectorEnv[Any, Any, Any]):
         game: Any = None,
         *,
         seat: int = 0,
+        family: Any = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **arguments: Any,
     ) -> None:
-        self.episodes = Episodes(self.family, [seat], num_envs, game, **arguments)
+        self.episodes = Episodes(family or self.family, [seat], num_envs, game, **arguments)
         self._seat, self.render_mode = self.episodes.seat(None), self.episodes.render_mode
         self.num_envs, self._resets_next = self.episodes.copies, False
         modes = {key: mode for mode in AutoresetMode for key in (mode.value, mode)}
@@ -81,7 +82,7 @@ class GameVectorEnv(Adapter, VectorEnv[Any, Any, Any]):
         return info | {f"_{key}": np.ones(self.num_envs, bool) for key in info}
 
     def _final_info(self) -> Info:
-        shared = self.family.final_info(self.episodes.match.rules.game)
+        shared = self.episodes.match.rules.game.info()
         info = {key: np.full(self.num_envs, value, object) for key, value in shared.items()}
         return self._masked({"regret": self.metrics()["regret"][:, self._seat.interface.seat.index].copy(), **info})
 

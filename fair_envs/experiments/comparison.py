@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 
 from fair_envs import checks
-from fair_envs.engine.agent import Bound
 from fair_envs.engine.numerics import Numbers
-from fair_envs.experiments import folder, long_table, scorecard
+from fair_envs.experiments import folder, long_table
 from fair_envs.experiments.cell import Cell
-from fair_envs.experiments.scorecard import Score
 from fair_envs.experiments.store import Store
+from fair_envs.kit.agent import Bound
+from fair_envs.report import scorecard
+from fair_envs.report.scorecard import Score
 from fair_envs.results.statistics import Estimate, fitted_exponent
 
 if TYPE_CHECKING:
@@ -179,15 +180,15 @@ class Comparison:
         `x` is "horizon" (the default if there are several), with fitted exponents in the legend; "round", within
         the longest horizon; or a swept option, at the longest horizon.
         """
-        from fair_envs.experiments import curves
+        from fair_envs.report import curves
 
         return curves.draw(self.select(**where), x, metric, seat, ax, bound)
 
     def report(self, out: str | os.PathLike[str]) -> Path:
         """Write `report.html`, the figures and the scorecard into a folder, and give the page's path."""
-        from fair_envs.experiments import report
+        from fair_envs.report import page
 
-        return report.write(self, Path(out))
+        return page.write(self, Path(out))
 
     def __repr__(self) -> str:
         columns = scorecard.headline(scorecard.scores(self))

@@ -15,14 +15,14 @@ from typing import Any
 import numpy as np
 
 from fair_envs import checks, registry
-from fair_envs.engine.agent import label, settings
-from fair_envs.engine.game import Game
-from fair_envs.engine.match import as_agent
 from fair_envs.experiments.cell import SELF, Side, titled
 from fair_envs.experiments.fingerprint import Fingerprint, Fingerprints
 from fair_envs.experiments.spec import is_list
 from fair_envs.games.catalogue import MAKERS
+from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
+from fair_envs.kit.agent import as_agent
+from fair_envs.seats.naming import label, settings
 
 _TAKES_A_LIST = re.compile(r"ArrayLike|Sequence|Iterable|NDArray|ndarray|list|tuple")
 _RECORDED_NUMBERS = 1000

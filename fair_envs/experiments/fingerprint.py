@@ -105,14 +105,9 @@ class _Walk:
         if sources.is_library(package):
             self._stamps[package] = sources.stamp(package)
             return None if package in self._opened else self._stamps[package]
-        if sources.is_ours(module):
-            self._our_stamp(module)
-        else:
+        if package != sources.ENGINE:
             self._modules.add(module)
         return None
-
-    def _our_stamp(self, module: str) -> str:
-        return self._stamps.setdefault(module, sources.stamp(module))
 
     def _describe(self, thing: Any, names: frozenset[str] | None = None) -> Any:
         """`names` are the attributes that may be read from `thing` if it is a module; None means any."""
@@ -189,8 +184,6 @@ class _Walk:
         """What an import inside a function brings. Only the user's own modules are loaded to find out."""
         if stamp := self._closed(module):
             return stamp
-        if sources.is_ours(module):
-            return self._our_stamp(module)
         try:
             return self._describe(__import__(module, fromlist=taken), names)
         except ImportError:

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.core import event
 
-from fair_envs.engine.agent import Agent, Bound
 from fair_envs.engine.native.lanes import WIDTH
 from fair_envs.engine.numerics import Numbers
 from fair_envs.experiments.plan import Recipe
+from fair_envs.kit.agent import Agent, Bound
 from fair_envs.matches.play import play
 from fair_envs.results.result import Result
 
@@ -20,6 +20,7 @@ from fair_envs.results.result import Result
 _CALL, _COMPILED_ACTION, _PLAIN_ROUND, _NETWORK_ROUND = 1e-3, 1e-8, 3e-5, 5e-4
 _TASK_SECONDS = 1.0
 _PACKED_TOGETHER = 16
+_BATCHED_RUNS = 256  # fixed, because a batched agent's generator belongs to its block
 _TASK_RUNS = 512  # bounds the memory that a task's results take
 
 
@@ -63,6 +64,8 @@ def pieces_of(key: str, recipe: Recipe, gaps: Iterable[range]) -> Iterator[Piece
     in_python = sum(_NETWORK_ROUND if p.draws_own_action else _PLAIN_ROUND for p in players if p.is_plain())
     each, least = recipe.horizon * (in_python + actions * _COMPILED_ACTION), 1 if in_python else WIDTH
     size = min(_TASK_RUNS, least * max(1, int(_TASK_SECONDS / each / least)))
+    if recipe.batched_runs:  # gaps are then whole blocks too
+        size, each = _BATCHED_RUNS, each / min(recipe.batched_runs, WIDTH)
     for gap in gaps:
         for start in range(0, len(gap), size):
             runs = gap[start : start + size]

@@ -3,23 +3,23 @@
 import contextlib
 import dataclasses
 import hashlib
-import importlib
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fair_envs import checks
-from fair_envs.engine.admission import CannotPlayError
-from fair_envs.engine.agent import Agent
-from fair_envs.engine.game import Game
-from fair_envs.engine.match import check_seating
 from fair_envs.experiments.cell import SELF, Cell
 from fair_envs.experiments.entries import Entry, Listing, Seats
 from fair_envs.experiments.fingerprint import Fingerprints
 from fair_envs.experiments.spec import Match, Spec, is_list, refused
+from fair_envs.games.family import family_of
+from fair_envs.games.game import Game
+from fair_envs.kit.agent import Agent, as_agent
+from fair_envs.matches.match import check_seating
 from fair_envs.matches.play import play
 from fair_envs.results.oracle import has_oracle, is_oracle
+from fair_envs.seats.admission import CannotPlayError
 
 MAX_CELLS = 10**6
 
@@ -34,6 +34,8 @@ class Recipe(NamedTuple):
     seed: int
     checkpoints: tuple[int, ...] | None
     metrics: tuple[str, ...]
+    #: With a batched agent, a run depends on those beside it, and so on how many there are.
+    batched_runs: int = 0
 
     @property
     def players(self) -> list[Agent]:
@@ -85,6 +87,8 @@ class _Planner:
             self._add(match, f"match[{index}].")
         planned = []
         for (game, *_), wish in self._wishes.items():
+            if any(player.is_batched for player in wish.recipe.players):
+                wish = wish._replace(recipe=wish.recipe._replace(batched_runs=wish.runs))
             with self._blaming(wish.place):
                 planned.append((self._cell(game, wish), wish.recipe))
         if self._problems:
@@ -147,7 +151,7 @@ class _Planner:
 
     def _usual(self, game: Game) -> list[Entry]:
         """The opponent that the family's environment has by default."""
-        opponent = importlib.import_module(f"fair_envs.{game.family}_v0").Env.family.opponent(game)
+        opponent = as_agent(family_of(game).opponent)
         return [self._distinct(Listing(opponent, False, self._folder).entries(self._fingerprints)[0], False)]
 
     def _oracle(self, entry: Entry, is_game: bool) -> Entry:

@@ -16,6 +16,10 @@ ENGINE = "fair_envs"
 _HOME = Path(fair_envs.__file__).resolve().parent
 _DECIDE_NUMBERS = (
     "engine/**/*.py",
+    "seats/*.py",
+    "kit/*.py",
+    "agents/**/*.py",
+    "agents/**/*.json",
     "games/**/*.py",
     "matches/*.py",
     "opponents/*.py",
@@ -42,12 +46,6 @@ def _location(package: str) -> Path | None:
     return Path(str(places[0])).resolve() if places else None
 
 
-def is_ours(module: str) -> bool:
-    """Whether the module is one of this distribution's agents, and not in a user's folder of the same name."""
-    package = module.partition(".")[0]
-    return package in ("agents", ENGINE) and _location(package) == _HOME.parent / package / "__init__.py"
-
-
 @functools.cache
 def is_library(package: str) -> bool:
     """Whether a top-level package is installed, as opposed to being the user's own work."""
@@ -56,7 +54,7 @@ def is_library(package: str) -> bool:
     place = None if package == "__main__" else _location(package)
     if place is None:
         return package in sys.stdlib_module_names
-    return not is_ours(package) and (
+    return package != ENGINE and (
         "site-packages" in place.parts or any(place.is_relative_to(folder) for folder in _LIBRARY_FOLDERS)
     )
 
@@ -71,9 +69,6 @@ def stamp(module: str) -> str:
     """A digest of our own source, or a library's version. It is read once, as the code itself is."""
     if module == ENGINE:
         return _digest(file for pattern in _DECIDE_NUMBERS for file in _HOME.glob(pattern))
-    if is_ours(module):
-        folder = _HOME.parent.joinpath(*module.split(".")[:2])
-        return _digest([*folder.rglob("*.py"), *folder.rglob("*.json")])
     if module in sys.stdlib_module_names:
         return "standard"
     return _version(module) or str(getattr(sys.modules.get(module), "__version__", "unknown"))

@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fair_envs.atomic import replacing
-from fair_envs.engine.agent import Bound
 from fair_envs.experiments import sources
 from fair_envs.experiments.pieces import Piece, Played
+from fair_envs.kit.agent import Bound
 
 FORMAT = 1
 PARTS = "parts"

@@ -8,11 +8,12 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from fair_envs import checks
-from fair_envs.experiments import running, scorecard, spec
+from fair_envs.experiments import running, spec
 from fair_envs.experiments.comparison import Comparison
 from fair_envs.experiments.entries import Listing
 from fair_envs.experiments.fingerprint import Fingerprints
 from fair_envs.experiments.plan import plan
+from fair_envs.report import scorecard
 
 VERSION, SEED = 1, 0
 RL = ["ppo", "a2c", "dqn"]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from fair_envs import checks
-from fair_envs.engine.game import Game
+from fair_envs.games.game import Game
 
 Maker = TypeVar("Maker", bound=Callable[..., Game])
 

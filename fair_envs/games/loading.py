@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from fair_envs import checks, formats
-from fair_envs.engine.game import Game
 from fair_envs.games.catalogue import MAKERS, make_game
+from fair_envs.games.family import FAMILIES, family_named
+from fair_envs.games.game import Game
 
 
-def game_type(family: str) -> Any:
-    kinds = {kind.family: kind for kind in Game.__subclasses__()}
-    return kinds[checks.one_of("family", family, kinds)]
+def default_games() -> list[Game]:
+    """The default game of each family that has one."""
+    return [load_game(family.default_game) for family in FAMILIES.values() if family.default_game is not None]
 
 
 def load_game(name_or_path: str | PathLike[str] | Game, family: str | None = None, **options: Any) -> Any:
@@ -22,7 +23,7 @@ def load_game(name_or_path: str | PathLike[str] | Game, family: str | None = Non
     "fair_zero_sum". Options are a named game's parameters, arguments of the family's constructor, or say how to
     read a file: `encoding`, and for CSV `labels`, `group_columns`, `loss_columns`, `delimiter` and `decimal`.
     """
-    kind = game_type(family) if family else None
+    kind = family_named(family).game_type if family else None
     if isinstance(name_or_path, Game):
         game = name_or_path
     elif not isinstance(name_or_path, str | PathLike):
@@ -43,7 +44,7 @@ def _from_file(path: str | PathLike[str], family: str | None, options: dict[str,
     """The game in a file, and the options that reading it did not use."""
     reading = {key: options[key] for key in formats.reading_options(path) if key in options}
     stored, arguments = formats.read(path, family, **reading)
-    kind = game_type(stored)
+    kind: Any = family_named(stored).game_type
     parameters = inspect.signature(kind).parameters
     for key in arguments:
         checks.one_of(f"key of a {stored} game:", key, parameters)

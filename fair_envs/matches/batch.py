@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.engine.agent import Agent
-from fair_envs.engine.game import Game
-from fair_envs.engine.match import Match, Round
 from fair_envs.engine.numerics import Numbers
-from fair_envs.engine.port import InvalidStrategyError
 from fair_envs.engine.routine import Routine
-from fair_envs.engine.solo import learnt_slots
+from fair_envs.games.game import Game
+from fair_envs.kit.agent import Agent
+from fair_envs.matches.match import Match, Round
 from fair_envs.matches.recorders import TRACED, JointPlay, Trace
+from fair_envs.seats.driver import lasting_slots
+from fair_envs.seats.port import InvalidStrategyError
 
 _BLOCK_SECONDS = 0.02
 
@@ -55,8 +55,8 @@ class Batch:
         self._trace = Trace(round_, len(numbers)) if "trace" in job.keep else None
         self._joint = JointPlay(round_) if "joint" in job.keep else None
         recording = [step for recorder in (self._trace, self._joint) if recorder for step in recorder.steps]
-        self._learnt = [learnt_slots(*seat) for seat in zip(round_.wirings, round_.ports, strict=True)]
-        self._match = Match(round_, len(numbers), [recording, self._learnt])
+        self._learnt = [lasting_slots(*seat) for seat in zip(round_.ports, round_.wirings, strict=True)]
+        self._match = Match(round_, len(numbers), [recording, [[*slots.values()] for slots in self._learnt]])
         self._routine = Routine(self._match.memory, round_.opening + round_.moves + recording)
 
     def play(self, report: Callable[[int], None]) -> Outcome:
@@ -95,11 +95,12 @@ class Batch:
 
     def _detached(self, seat: int) -> list[Agent]:
         """A compiled seat's learners, as started agents that can go on outside the match."""
-        values, learners = [self._match.memory.read(slot) for slot in self._learnt[seat]], []
+        values, learners = {name: self._match.memory.read(slot) for name, slot in self._learnt[seat].items()}, []
+        values["clock"] += 1  # a driver's clock shows the coming round
         for run in range(self._match.runs):
             learner: Any = copy.deepcopy(self._job.players[seat])
             if not learner.informed:
                 learner.start(dataclasses.replace(self._round.ports[seat].seat, rng=np.random.default_rng(0)))
-                learner.solo.take_over([value[run] for value in values], self._job.checkpoints[-1])
+                learner.driver.restore({name: value[run] for name, value in values.items()})
             learners.append(learner)
         return learners

@@ -13,11 +13,12 @@ import numpy as np
 from tqdm import tqdm
 
 from fair_envs import checks
-from fair_envs.engine.game import Game
-from fair_envs.engine.match import Round, as_agent, check_seating
 from fair_envs.engine.native.lanes import WIDTH
+from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
+from fair_envs.kit.agent import as_agent
 from fair_envs.matches.batch import Batch, Job, Outcome
+from fair_envs.matches.match import Round, check_seating
 from fair_envs.matches.recorders import traced_fields
 from fair_envs.results.result import Result, checkpoints_for
 
@@ -45,6 +46,7 @@ def play(
     """Play `game` for `rounds` rounds, `runs` times over, and measure every seat's exact regret.
 
     Run i depends on `(seed, i)` alone: it has the same bits whatever `runs`, `checkpoints` and `workers` are.
+    The exception is a batched agent's own arithmetic and generator, which belong to all the runs together.
 
     Args:
         game: A game, its name or its file; or a list of games of one family and shape, one run each.
@@ -132,6 +134,9 @@ def _plans(job: Job, games: Sequence[Game], workers: int) -> Iterator[_Plan]:
         check_seating(games[indices[0]], job.players, job.checkpoints[-1], job.metrics)
     for indices in alike.values():
         round_ = job.round_for([games[index] for index in indices])
+        if any(player.is_batched for player in job.players):
+            yield round_, indices
+            continue
         if not round_.is_compiled:  # steps in Python hold their run's objects, so each run gets its own
             yield round_, indices[:1]
             yield from ((job.round_for([games[index]]), [index]) for index in indices[1:])

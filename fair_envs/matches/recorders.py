@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fair_envs.engine.match import Round
 from fair_envs.engine.memory import Memory, zeros
 from fair_envs.engine.numerics import Numbers, kernel, outer
-from fair_envs.engine.port import INDICES, SCALARS
 from fair_envs.engine.routine import Call, Rows, Step
+from fair_envs.matches.match import Round
+from fair_envs.seats.fields import FEEDBACK, FIELDS
 
 if TYPE_CHECKING:
     import pandas as pd
 
-TRACED = ("submitted", "action", "probability", "reward", "earned", "symbol", "payoffs", "groups")
+#: The others' actions have rows of their own.
+TRACED = ("submitted", *(name for name in FIELDS if name in {*FEEDBACK, "groups"} - {"t", "opponent_actions"}))
+_TRACED_FIELDS = FIELDS | {"submitted": FIELDS["action"]}
 
 
 @kernel
@@ -32,8 +34,8 @@ def _add(source: Numbers, out: Numbers) -> None:
 
 def traced_fields(seat: Any) -> dict[str, int]:
     """The columns that a seat has in a trace, and how many numbers each holds."""
-    sizes = {"payoffs": seat.actions, "groups": seat.groups}
-    return {name: sizes.get(name, 1) for name in TRACED if name in {"submitted", "earned", *seat.reveals}}
+    shown = {"submitted", "earned", *seat.reveals}
+    return {name: _TRACED_FIELDS[name].length(seat) for name in TRACED if name in shown}
 
 
 class Trace:
@@ -58,8 +60,9 @@ class Trace:
             columns: dict[str, Any] = {"run": np.repeat(numbers, self._rounds), "round": rounds, "seat": seat}
             for name, log in logs.items():
                 values = log.array[: self._runs].reshape(len(rounds), -1)
-                values = values.astype(np.int64) if name in {*INDICES, "submitted", "groups"} else values
-                names = [name] if name in {*SCALARS, "submitted"} else [f"{name}_{i}" for i in range(values.shape[1])]
+                field = _TRACED_FIELDS[name]
+                values = values.astype(np.int64) if field.choices or name == "groups" else values
+                names = [f"{name}_{i}" for i in range(values.shape[1])] if field.size else [name]
                 columns |= zip(names, values.T, strict=True)
             frames.append(pd.DataFrame(columns))
         return pd.concat(frames)

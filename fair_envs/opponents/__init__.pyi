@@ -5,7 +5,7 @@ from .adversaries import Zipf as Zipf
 from .informed import BestResponse as BestResponse
 from .informed import Equilibrium as Equilibrium
 from .informed import InformedHedge as InformedHedge
-from .optimistic_hedge import OptimisticHedge as OptimisticHedge
+from .optimistic import OptimisticHedge as OptimisticHedge
 from .scripted import Fixed as Fixed
 from .scripted import Replay as Replay
 from .scripted import Uniform as Uniform

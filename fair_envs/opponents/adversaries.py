@@ -6,14 +6,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fair_envs import checks
-from fair_envs.engine.agent import CompiledAgent
-from fair_envs.engine.memory import zeros
-from fair_envs.engine.numerics import Numbers, copy, log, normalise_positive, uniform, where
-from fair_envs.engine.port import Turn
-from fair_envs.engine.seat import Seat
-from fair_envs.games.partial_monitoring.classification import classify, unclassifiable
-from fair_envs.opponents.scripted import Constant
+from fair_envs.agents.parts import Constant
+from fair_envs.kit import (
+    CompiledAgent,
+    Numbers,
+    Seat,
+    Turn,
+    checks,
+    classify,
+    copy,
+    log,
+    normalise_positive,
+    unclassifiable,
+    uniform,
+    where,
+    zeros,
+)
 
 
 class Zipf(CompiledAgent):

@@ -3,26 +3,16 @@
 import math
 from typing import NamedTuple
 
-from fair_envs.engine.agent import CompiledAgent
-from fair_envs.engine.memory import zeros
-from fair_envs.engine.numerics import Numbers, copy, first_best, softmax
-from fair_envs.engine.port import Turn
-from fair_envs.engine.seat import Seat
+from fair_envs.agents.parts import AnytimeStep, Entropy, Leader
+from fair_envs.kit import CompiledAgent, Numbers, Seat, Turn, copy, first_best, zeros
 
 
-class InformedHedgeState(NamedTuple):
-    rate: float
-    gains: Numbers
-
-    def strategy(self, turn: Turn, out: Numbers) -> None:
-        eta = self.rate / math.sqrt(turn.t)
-        for a in range(len(out)):
-            out[a] = eta * self.gains[a]
-        softmax(out)
+class TrueGains(NamedTuple):
+    s: Numbers
 
     def update(self, turn: Turn) -> None:
-        for a in range(len(self.gains)):
-            self.gains[a] += turn.true_payoffs[a]
+        for a in range(len(self.s)):
+            self.s[a] += turn.true_payoffs[a]
 
 
 class InformedHedge(CompiledAgent):
@@ -37,9 +27,10 @@ class InformedHedge(CompiledAgent):
     vectorised = True
     guarantee = "holds the other seat's realised Nash regret above -sqrt(T ln n)"
 
-    def initial_state(self, seat: Seat) -> InformedHedgeState:
+    def initial_state(self, seat: Seat) -> Leader:
         low, high = seat.payoff_range
-        return InformedHedgeState(2 * math.sqrt(math.log(seat.actions)) / (high - low), zeros(seat.actions))
+        step = AnytimeStep(2 * math.sqrt(math.log(seat.actions)) / (high - low))
+        return Leader(TrueGains(zeros(seat.actions)), step, Entropy())
 
 
 class BestResponseState(NamedTuple):

@@ -6,18 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fair_envs import checks
-from fair_envs.engine.agent import CompiledAgent
-from fair_envs.engine.numerics import Numbers, copy, one_hot
-from fair_envs.engine.port import Turn
-from fair_envs.engine.seat import Seat
-
-
-class Constant(NamedTuple):
-    probabilities: Numbers
-
-    def strategy(self, turn: Turn, out: Numbers) -> None:
-        copy(self.probabilities, out)
+from fair_envs.agents.parts import Constant
+from fair_envs.kit import CompiledAgent, Numbers, Seat, Turn, checks, one_hot
 
 
 class Uniform(CompiledAgent):

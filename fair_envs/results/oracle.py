@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fair_envs.engine.agent import Agent
+from fair_envs.kit.agent import Agent
 
 ORACLE = " (oracle: true loss)"
 

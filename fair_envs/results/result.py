@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fair_envs import checks
-from fair_envs.engine.agent import Agent, Bound, label
-from fair_envs.engine.game import Game
 from fair_envs.engine.numerics import Numbers
+from fair_envs.games.game import Game
+from fair_envs.kit.agent import Agent, Bound
 from fair_envs.results import tables
 from fair_envs.results.oracle import ORACLE, is_oracle
+from fair_envs.seats.naming import label
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,8 +6,7 @@ import functools
 import numpy as np
 import pytest
 
-import agents
-from fair_envs import FairZeroSumGame, GroupwiseGame, registry
+from fair_envs import FairZeroSumGame, GroupwiseGame, agents, registry
 from fair_envs.claims import CLAIMS
 from fair_envs.claims.finding import examine
 from fair_envs.games.catalogue import MAKERS

@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-import agents
-from fair_envs import CompiledAgent, load_game, play, registry
+from fair_envs import CompiledAgent, agents, load_game, play, registry
 from fair_envs.engine import routine
-from fair_envs.engine.admission import CannotPlayError
 from fair_envs.engine.native import fusion
-from fair_envs.engine.port import InvalidStrategyError
+from fair_envs.seats.admission import CannotPlayError
+from fair_envs.seats.port import InvalidStrategyError
 
 COMPILED = [name for name, agent in registry.default_agents() if not agent.is_plain() and not agent.informed]
 

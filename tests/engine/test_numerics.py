@@ -109,7 +109,7 @@ def test_arrays_that_compiled_code_would_misread_are_refused(array):
 
 def reduce_and_softmax(x, y, product, into, in_place, decayed):
     product[0] = numerics.dot(x, y)
-    numerics.softmax_into(x, into)
+    numerics.softmax_into(1.0, x, into)
     numerics.copy(x, in_place)
     numerics.softmax(in_place)
     for a in range(len(x)):

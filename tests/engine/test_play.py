@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-import agents
 import fair_envs
-from fair_envs import Agent, CannotPlayError, CompiledAgent, FairZeroSumGame, load_game, play
+from fair_envs import Agent, CannotPlayError, CompiledAgent, FairZeroSumGame, agents, load_game, play
 from fair_envs.opponents import BestResponse, Fixed, InformedHedge, Replay, Uniform
 
 GAME = load_game("biased_rps")

@@ -6,9 +6,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-import agents
 import fair_envs
-from fair_envs import compare, load_game, play, ranking
+from fair_envs import agents, compare, load_game, play, ranking
 from fair_envs.experiments import pieces
 from fair_envs.opponents import Fixed, Switching
 

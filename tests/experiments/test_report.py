@@ -9,7 +9,8 @@ import pytest
 from matplotlib.text import Text
 
 from fair_envs import compare
-from fair_envs.experiments import figures, run_file, scorecard
+from fair_envs.experiments import run_file
+from fair_envs.report import figures, scorecard
 from fair_envs.results.tables import number
 
 NAME, FORMULA = "<b>&=1+1_%", r"=1+1 $\frac$ #{~^}"

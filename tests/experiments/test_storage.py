@@ -9,9 +9,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-import agents
 import fair_envs
-from fair_envs import compare, registry
+from fair_envs import agents, compare, registry
 from fair_envs.experiments import Comparison
 from fair_envs.experiments.fingerprint import Fingerprints
 

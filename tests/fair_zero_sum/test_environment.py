@@ -3,9 +3,8 @@ import numpy as np
 import pettingzoo
 import pytest
 
-import agents
 import fair_envs
-from fair_envs import CannotPlayError, load_game, play
+from fair_envs import CannotPlayError, agents, load_game, play
 from fair_envs.opponents import BestResponse, Fixed, InformedHedge, Uniform
 
 ID = "FairZeroSum-v0"

@@ -3,10 +3,9 @@ import math
 import numpy as np
 import pytest
 
-import agents
-from benchmarks.plain import fair_zero_sum as plain
-from fair_envs import FairZeroSumGame, Feedback, load_game, play
+from fair_envs import FairZeroSumGame, Feedback, agents, load_game, play
 from fair_envs.opponents import BestResponse, InformedHedge, Uniform
+from tests.plain import fair_zero_sum as plain
 
 GAME = load_game("biased_rps")
 FASTER = [agents.FairUCB(), agents.Exp3IX(), agents.TsallisINF()]

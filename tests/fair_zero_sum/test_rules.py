@@ -3,10 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import agents
-from benchmarks.plain import fair_zero_sum as plain
-from fair_envs import FairZeroSumGame, load_game, play
+from fair_envs import FairZeroSumGame, agents, load_game, play
 from fair_envs.opponents import BestResponse, Equilibrium, Fixed, InformedHedge, Replay, Uniform
+from tests.plain import fair_zero_sum as plain
 
 GAME = load_game("biased_rps")
 

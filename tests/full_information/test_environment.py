@@ -6,8 +6,7 @@ import pettingzoo
 import pytest
 from pettingzoo.test import api_test, parallel_api_test
 
-import agents
-from fair_envs import load_game, play
+from fair_envs import agents, load_game, play
 from fair_envs.opponents import Replay
 
 ZOO_ID = "fair_envs/full_information-v0"

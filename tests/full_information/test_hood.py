@@ -6,10 +6,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-import agents
-from benchmarks.plain import full_information as plain
-from fair_envs import Feedback, FullInformationGame, Seat, load_game, play
+from fair_envs import Feedback, FullInformationGame, Seat, agents, load_game, play
 from fair_envs.opponents import BestResponse, Switching
+from tests.plain import full_information as plain
 
 
 @pytest.mark.parametrize(
@@ -53,7 +52,7 @@ def test_the_forecast_is_the_papers_recurrence_in_exact_arithmetic(players):
         learner.update(Feedback(t=t, payoffs=payoffs))
         terms = ((k, (1 - d**k) * g[-k] + d**k * m[-k]) for k in range(1, min(t, stages) + 1))
         m.append(sum((-1) ** (k + 1) * math.comb(stages, k) * term for k, term in terms))
-        assert learner.state.memory.scores[0] == pytest.approx(float(sum(g) + m[-1]), abs=1e-12)
+        assert learner.state.leader.scores.s[0] == pytest.approx(float(sum(g) + m[-1]), abs=1e-12)
 
 
 def test_an_adversary_trips_the_switch_at_the_papers_bound():

@@ -5,10 +5,9 @@ import math
 import numpy as np
 import pytest
 
-import agents
-from benchmarks.plain import full_information as plain
-from fair_envs import Feedback, FullInformationGame, Seat, load_game, play, registry
+from fair_envs import Feedback, FullInformationGame, Seat, agents, load_game, play, registry
 from fair_envs.opponents import BestResponse
+from tests.plain import full_information as plain
 
 NAMES = sorted(plain.AGENTS)
 every_learner = pytest.mark.parametrize("name", NAMES)

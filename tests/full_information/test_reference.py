@@ -7,8 +7,7 @@ import numpy as np
 import pettingzoo
 import pytest
 
-import agents
-from fair_envs import FullInformationGame, play
+from fair_envs import FullInformationGame, agents, play
 
 DATA = json.loads((Path(__file__).parents[1] / "data" / "full_information.json").read_text())
 MAKERS = {

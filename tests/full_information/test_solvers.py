@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 from scipy import optimize, special
 
-import agents
-from benchmarks.plain import full_information as plain
-from fair_envs import Seat, registry
+from fair_envs import Seat, agents, registry
 from fair_envs.engine.memory import Memory, common, zeros
-from fair_envs.engine.port import Port
 from fair_envs.engine.routine import Call, Routine, slots_in
+from fair_envs.seats.port import Port
+from tests.plain import full_information as plain
 
 
 def best_lam(objective):
@@ -53,13 +52,14 @@ def lrls_choice(th):
 
 def choices(agent, scores):
     """The agent's strategy for each row of scores in turn, so that its solver starts from the row before."""
-    seat = Seat(shape=(scores.shape[1],) * 2)
+    seat = Seat(shape=(scores.shape[1],) * 2, payoff_range=(-1, 1))
     state, out = agent.initial_state(seat), zeros(seat.actions)
     call = Call(type(state).strategy, state, Port(seat, common(1)).turn(agent.needs), out)
     memory = Memory(slots_in(call), 1, 1)
     memory.restart()
     for row in scores:
-        memory.write(state.memory.scores, row)
+        leader = getattr(state, "leader", state)
+        memory.write(leader.scores.s, row / leader.step.eta)
         Routine(memory, [call]).once()
         yield memory.read(out)[0]
 

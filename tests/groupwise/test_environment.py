@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-import agents
-from fair_envs import CannotPlayError, GroupwiseGame, RecordRegret, load_game, play
+from fair_envs import CannotPlayError, GroupwiseGame, RecordRegret, agents, load_game, play
 from fair_envs.opponents import Fixed
 
 ID = "GroupwiseExperts-v0"

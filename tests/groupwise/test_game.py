@@ -5,8 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import agents
-from fair_envs import GroupwiseGame, load_game, play
+from fair_envs import GroupwiseGame, agents, load_game, play
 from fair_envs.opponents import Fixed, Uniform
 
 LOSSES = [[0, 1], [1, 0], [0.5, 0.25]]

@@ -5,11 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import agents
-from agents.groupwise.ada_normal_hedge import _weight
-from benchmarks.plain import groupwise as plain
-from fair_envs import CannotPlayError, GroupwiseGame, Seat, load_game, play
+from fair_envs import CannotPlayError, GroupwiseGame, Seat, agents, load_game, play
+from fair_envs.agents.groupwise.ada_normal_hedge import _weight
 from fair_envs.engine.numerics import compiled
+from tests.plain import groupwise as plain
 
 LEARNERS = [agents.PairHedge(anytime=False), agents.PairHedge(), agents.AdaNormalHedge()]
 PLAIN = [plain.PairHedge(anytime=False), plain.PairHedge(), plain.AdaNormalHedge()]

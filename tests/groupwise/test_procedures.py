@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-import agents
-from fair_envs import FairZeroSumGame, GroupwiseGame, load_game, play
+from fair_envs import FairZeroSumGame, GroupwiseGame, agents, load_game, play
 
 seeds = st.integers(0, 2**32)
 

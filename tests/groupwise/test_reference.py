@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from statsmodels.datasets import randhie
 
-import agents
-from fair_envs import GroupwiseGame, play
+from fair_envs import GroupwiseGame, agents, play
 
 LEARNERS = [agents.Hedge(anytime=False), agents.PairHedge(anytime=False), agents.PairHedge(), agents.AdaNormalHedge()]
 

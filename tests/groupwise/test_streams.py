@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.plain import groupwise as plain
 from fair_envs import GroupwiseGame, play
 from fair_envs.games.groupwise import stream
+from tests.plain import groupwise as plain
 
 RNG = np.random.default_rng(0)
 LOSSES, GROUPS = RNG.random((5000, 3)), RNG.random((5000, 4)) < 0.4

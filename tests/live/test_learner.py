@@ -4,11 +4,10 @@ import pickle
 import numpy as np
 import pytest
 
-import agents
-from fair_envs import Agent, CannotPlayError, GroupwiseGame, Seat, load_game, play
-from fair_envs.engine.learner import OutOfOrderError
-from fair_envs.engine.port import InvalidStrategyError
+from fair_envs import Agent, CannotPlayError, GroupwiseGame, Seat, agents, load_game, play
 from fair_envs.opponents import Fixed, InformedHedge
+from fair_envs.seats.live import OutOfOrderError
+from fair_envs.seats.port import InvalidStrategyError
 
 GROUPED = Seat(actions=3, groups=2, payoff_range=(-1, 1))
 

@@ -10,11 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import agents
-from fair_envs import Agent, Seat, load_game, load_learner, registry
-from fair_envs.engine.admission import refusal
+from fair_envs import Agent, Seat, agents, load_game, load_learner, registry
 from fair_envs.games.catalogue import MAKERS
 from fair_envs.opponents import Fixed, Replay
+from fair_envs.seats.admission import refusal
 
 STORED = Path(__file__).parents[1] / "data" / "learners"
 HORIZON = 200
@@ -130,7 +129,7 @@ OURS = '"ada_normal_hedge", 1, {"dict": []}'
     [
         ('"version": 1', '"version": 2', "format version is 2"),
         ('"fair-envs learner"', '"other"', "not a saved learner"),
-        ('"ada_normal_hedge", 1', '"ada_normal_hedge", 0', "version 0 of ada_normal_hedge's state"),
+        ('"ada_normal_hedge", 1', '"ada_normal_hedge", 9', "version 9 of ada_normal_hedge's state"),
         ("state.movement", "state.distance", "lacks 'state.movement'"),
         ('["groups", 4]', '["groups", 5]', r"'state.regret' has shape \(4, 4\)"),
         ('"ada_normal_hedge"', '"pair_hedge"', "has 'state.movement'"),

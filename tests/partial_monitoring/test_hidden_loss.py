@@ -9,8 +9,8 @@ from pettingzoo.test import parallel_api_test
 
 import fair_envs
 from fair_envs import Agent, CannotPlayError, PartialMonitoringGame, load_game, play
-from fair_envs.engine.seat import FIELDS, SECRETS
 from fair_envs.opponents import BestResponse, Fixed, Replay
+from fair_envs.seats.fields import FIELDS
 
 ROUNDS = 40
 GAMES = {
@@ -96,7 +96,7 @@ class Spy(Agent):
         return self.seat.rng.dirichlet(np.ones(self.seat.actions) + abs(self.seen[-2].get("earned", 0)))
 
     def update(self, feedback):
-        self.seen.append({name: getattr(feedback, name, None) for name in FIELDS | SECRETS} | vars(feedback))
+        self.seen.append({name: getattr(feedback, name, None) for name in FIELDS} | vars(feedback))
 
 
 def twin_matches(game, agent):

@@ -8,12 +8,21 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
-import agents
-from agents.partial_monitoring.redistribute import redistribute, transfers_to, watched_actions
-from benchmarks.plain import partial_monitoring as plain
-from fair_envs import CannotPlayError, Feedback, PartialMonitoringGame, Seat, load_game, load_learner, play, registry
+from fair_envs import (
+    CannotPlayError,
+    Feedback,
+    PartialMonitoringGame,
+    Seat,
+    agents,
+    load_game,
+    load_learner,
+    play,
+    registry,
+)
+from fair_envs.agents.partial_monitoring.redistribute import redistribute, transfers_to, watched_actions
 from fair_envs.games.catalogue import MAKERS
 from fair_envs.opponents import Fixed, RandomFixed
+from tests.plain import partial_monitoring as plain
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "data" / "partial_monitoring.json").read_text())
 GAMES = {entry["name"]: PartialMonitoringGame(entry["loss"], entry["feedback"]) for entry in REFERENCE}

@@ -1,8 +1,7 @@
 import pytest
 
-import agents
 from benchmarks.worst_case import APPLE, ROWS, SPAM
-from fair_envs import load_game, play
+from fair_envs import agents, load_game, play
 from fair_envs.claims.partial_monitoring import regrets_at, worst_regrets
 from fair_envs.opponents import Fixed, NearBoundary, Switching
 

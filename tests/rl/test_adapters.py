@@ -8,7 +8,7 @@ import pettingzoo
 import pytest
 from pettingzoo.test import state_test
 
-import agents
+from fair_envs import agents
 from fair_envs.envs.registration import ENVIRONMENTS
 from fair_envs.envs.sb3 import make_self_play_env, make_vec_env
 

@@ -2,9 +2,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-import agents
-from agents.rl.training import train
-from fair_envs import CannotPlayError, load_game, play
+from fair_envs import CannotPlayError, agents, load_game, play
+from fair_envs.agents.rl.training import train
 from fair_envs.cli.main import main
 from fair_envs.envs.registration import ENVIRONMENTS
 from fair_envs.envs.sb3 import make_self_play_env

@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-import agents
-from agents.rl.search import SPACES, TASKS, drawn, search
-from fair_envs import load_game
+from fair_envs import agents, load_game
+from fair_envs.agents.rl.search import SPACES, TASKS, drawn, search
 from fair_envs.cli.main import main
 
 pytest.importorskip("stable_baselines3")

@@ -10,8 +10,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-import agents
-from fair_envs import Agent, CannotPlayError, Seat, load_game, load_learner, play
+from fair_envs import Agent, CannotPlayError, Seat, agents, load_game, load_learner, play
 from fair_envs.opponents import Fixed
 
 torch = pytest.importorskip("torch")

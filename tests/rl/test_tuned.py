@@ -2,9 +2,8 @@
 
 import pytest
 
-import agents
-from agents.rl.search import SEED, TASKS
-from fair_envs import load_game, play
+from fair_envs import agents, load_game, play
+from fair_envs.agents.rl.search import SEED, TASKS
 from fair_envs.opponents.adversaries import Zipf
 
 pytest.importorskip("stable_baselines3")

@@ -5,8 +5,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-import agents
-from fair_envs import play
+from fair_envs import agents, play
 from fair_envs.envs.sb3 import make_vec_env
 
 

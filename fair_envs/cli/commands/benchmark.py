@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from fair_envs.envs.sb3 import require_sb3
+    from fair_envs.checks import require_sb3
     from fair_envs.experiments import benchmark, shortlist
 
     if arguments.rl:

@@ -72,7 +72,7 @@ def _emit_take(context: Any, builder: Any, signature: Any, arguments: Any) -> An
 
 
 def _add_at_signature(array: Any, *kinds: Any) -> Any:
-    fits = _holds_numbers(array) and number_for([array.dtype, *kinds]) == array.dtype
+    fits = _holds_numbers(array) and array.mutable and number_for([array.dtype, *kinds]) == array.dtype
     return types.none(array, array.dtype, array.dtype) if fits else None
 
 
@@ -105,4 +105,6 @@ def _emit_uniform(context: Any, builder: Any, signature: Any, arguments: Any) ->
 
 define(take, _take_signature, _emit_take)
 define(add_at, _add_at_signature, _emit_add_at)
-define(uniform, lambda stream: stream.dtype(stream) if _holds_numbers(stream) else None, _emit_uniform)
+define(
+    uniform, lambda stream: stream.dtype(stream) if _holds_numbers(stream) and stream.mutable else None, _emit_uniform
+)

@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from fair_envs.engine.native.compiler import compiled, kernel, specialised
+from fair_envs.engine.native.compiler import compiled, kernel, plain_errors, remembered, specialised
 from fair_envs.engine.native.lanes import lanes
 
 _ENTRY = types.none(types.intp, types.intp)
@@ -27,6 +27,7 @@ class Leaf(NamedTuple):
 
     dtype: str
     dimensions: int
+    is_writable: bool = True
 
 
 class Branch(NamedTuple):
@@ -52,7 +53,9 @@ def _numba_type(form: Any) -> Any:
     if isinstance(form, Branch):
         return types.BaseTuple.from_types([_numba_type(part) for part in form.parts], form.container)
     number = lanes if form.dtype == "lanes" else getattr(types, form.dtype)
-    return types.Array(number, form.dimensions, "C", aligned=number != lanes) if form.dimensions else number
+    if not form.dimensions:
+        return number
+    return types.Array(number, form.dimensions, "C", readonly=not form.is_writable, aligned=number != lanes)
 
 
 def _emit_load(context: Any, builder: Any, kind: Any, words: Iterator[Any], group: Any) -> Any:
@@ -100,10 +103,11 @@ def _enter(table: int, group: int) -> None:
     KERNEL(*LOAD(table, group))
 
 
-@functools.cache
+@remembered
 def entry(function: Callable[..., None], form: Branch) -> Entry:
     dispatcher = specialised(_enter, function, form, {"KERNEL": kernel(function), "LOAD": _loader(form)})
-    dispatcher.compile(_ENTRY)
+    with plain_errors():
+        dispatcher.compile(_ENTRY)
     result = dispatcher.overloads[_ENTRY.args]
     name = result.fndesc.llvm_func_name
     return Entry(result.library.get_pointer_to_function(name), name, result.library, dispatcher)

@@ -1,31 +1,63 @@
-"""Compiling kernels, with a disk cache that cannot serve stale code.
+"""Compiling kernels, with caches that cannot serve stale code.
 
-Numba's cache watches only the file that defines a function. So each compiled function is named after a
-digest of all the code and constants that it can reach. `fastmath` stays off: it makes runs depend on
-how they are batched.
+Numba's disk cache watches only the file that defines a function, and in memory it watches nothing. So each compiled
+function is named after a digest of all the code and constants that it can reach. Code that is wholly ours is cached
+on disk. Code that reaches a user's is compiled with bounds checks, and again whenever its digest changes.
+`fastmath` stays off: it makes runs depend on how they are batched.
 """
 
 import contextlib
 import functools
 import hashlib
+import re
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import overload, register_jitable
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.dispatcher import Dispatcher
+from numba.core.errors import NumbaError
+from numba.core.typing.templates import builtin_registry
+from numba.extending import register_jitable
 
+from fair_envs.engine.native.methods import allow_methods, methods_of
 from fair_envs.engine.native.pipeline import Pipeline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": Pipeline}
 _INLINED = _OPTIONS | {"forceinline": True}
-_METHODS = ("strategy", "update")
-_NATIVE = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+_NATIVE = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))).digest()
+_LIBRARIES = sys.stdlib_module_names | {"numba", "numpy", "scipy"}
 _kernels: set[Any] = set()
+_meanings: dict[Any, str] = {}  # of each user's function, when it was last compiled
+
+
+class CompileError(TypeError):
+    """Numba could not compile a kernel. `place` names the user's line at fault, if its report has one."""
+
+    def __init__(self, report: str) -> None:
+        lines = re.findall(r'File "(.*?)", line (\d+)', report)
+        own = [(file, line) for file, line in lines if not {"fair_envs", "numba"} & set(Path(file).parts[:-1])]
+        self.place = " ({}, line {})".format(*own[0]) if own else ""
+        if re.search(r"(setitem|add_at|uniform|iadd|isub|imul|itruediv)[^\n]*\(readonly array|modify readonly", report):
+            report = (
+                f"a kernel writes to an array that is read-only{self.place}. All runs share a NumPy array in the "
+                "state, and the turn's arrays are the game's; make what a run changes with per_run(values) or zeros"
+            )
+        super().__init__(report)
+
+
+@contextlib.contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except NumbaError as error:
+        raise CompileError(str(error)) from None
 
 
 def kernel(function: Function) -> Function:
@@ -35,24 +67,11 @@ def kernel(function: Function) -> Function:
     return function
 
 
-def ask(learner: Any, turn: Any, out: Any) -> None:
-    """Call `strategy` on a learner's state from a kernel, which cannot call methods itself."""
-    learner.strategy(turn, out)
+allow_methods(kernel)
 
 
-def teach(learner: Any, turn: Any) -> None:
-    """Call `update` on a learner's state from a kernel."""
-    learner.update(turn)
-
-
-@overload(ask, jit_options=_INLINED, strict=False)
-def _ask(learner: Any, turn: Any, out: Any) -> Any:
-    return learner.instance_class.strategy
-
-
-@overload(teach, jit_options=_INLINED, strict=False)
-def _teach(learner: Any, turn: Any) -> Any:
-    return learner.instance_class.update
+def is_ours(thing: Any) -> bool:
+    return str(thing.__module__).partition(".")[0] == "fair_envs"
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -62,45 +81,94 @@ def _names(code: CodeType) -> Iterator[str]:
             yield from _names(constant)
 
 
-def _describe(thing: Any, seen: dict[Any, int]) -> Any:
-    """Plain data that changes whenever the compiled meaning of `thing` does. `seen` collects the functions."""
+def _describe(thing: Any, seen: dict[Any, int], names: tuple[str, ...] = ()) -> Any:
+    """Plain data that changes whenever the compiled meaning of `thing` does.
+
+    `seen` collects the functions, and `names` are the attributes that may be read from a module.
+    """
     if isinstance(thing, tuple | list):
-        return [_describe(part, seen) for part in thing]
+        return [_describe(part, seen, names) for part in thing]
     if isinstance(thing, CodeType):
         return thing.co_code, thing.co_names, _describe(thing.co_consts, seen)
+    if isinstance(thing, ModuleType) and thing.__name__.partition(".")[0] not in _LIBRARIES:
+        used = [name for name in names if name in vars(thing)]
+        return [_describe(vars(thing)[name], seen, tuple(other for other in names if other != name)) for name in used]
     if isinstance(thing, type):
-        methods = [getattr(thing, name, None) for name in _METHODS]
-        return thing.__module__, thing.__qualname__, getattr(thing, "_fields", ()), _describe(methods, seen)
-    if isinstance(thing, FunctionType) and thing in seen:
-        return seen[thing]
-    if isinstance(thing, FunctionType):
-        seen[thing] = len(seen)
-        reached = [thing.__globals__.get(name) for name in _names(thing.__code__)]
-        closed = [cell.cell_contents for cell in thing.__closure__ or ()]
-        return _describe([thing.__code__, thing.__defaults__, reached, closed], seen)
+        methods = methods_of(thing) if issubclass(thing, tuple) else {}
+        members = [member.value for member in getattr(thing, "__members__", {}).values()]
+        own = [getattr(thing, "_fields", ()), getattr(thing, "_field_defaults", {}), members, *methods.items()]
+        return thing.__module__, thing.__qualname__, _describe(own, seen)
+    if isinstance(thing, FunctionType | Dispatcher):
+        return seen[thing] if thing in seen else _describe_function(thing, seen)
     if isinstance(thing, frozenset):
         return sorted(map(repr, thing))
-    return thing.tolist() if isinstance(thing, np.ndarray) else getattr(thing, "__name__", None) or repr(thing)
+    if isinstance(thing, np.ndarray):
+        return thing.dtype.str, thing.shape, hashlib.sha256(thing.tobytes()).digest()
+    return getattr(thing, "__name__", None) or repr(thing)
+
+
+def _describe_function(thing: Any, seen: dict[Any, int]) -> Any:
+    seen[thing], function = len(seen), getattr(thing, "py_func", thing)
+    names = tuple(dict.fromkeys(_names(function.__code__)))
+    reached = [function.__globals__.get(name) for name in names]
+    closed = [cell.cell_contents for cell in function.__closure__ or ()]
+    return _describe([function.__code__, function.__defaults__, reached, closed], seen, names)
+
+
+def _meaning(thing: Any) -> tuple[str, list[Any]]:
+    """A digest of `thing`, and the users' functions that it reaches."""
+    seen: dict[Any, int] = {}
+    digest = hashlib.sha256(_NATIVE + repr([_describe(thing, seen), numba.config.BOUNDSCHECK]).encode())
+    return digest.hexdigest()[:16], [function for function in seen if not is_ours(function)]
+
+
+def _forget_changed(functions: list[Any]) -> None:
+    """If any of these has changed since it was compiled, drop all code that it may have been inlined in."""
+    now = {function: _meaning(function)[0] for function in functions}
+    changed = [function for function in functions if _meanings.get(function, now[function]) != now[function]]
+    _meanings.update(now)
+    if changed:
+        for template in builtin_registry.functions:
+            if isinstance(template.key, FunctionType) and template.key in _kernels:
+                template._impl_cache.clear()
+    for function in reversed(changed):  # those that are called come first
+        if isinstance(function, Dispatcher):
+            function.recompile()
+
+
+def remembered(make: Callable[..., Any]) -> Callable[..., Any]:
+    """`make(*key)`, kept for ever if the key reaches only our code, and otherwise for as long as its meaning lasts."""
+    ours: dict[Any, Any] = {}
+    users: dict[Any, Any] = {}
+
+    @functools.wraps(make)
+    def recall(*key: Any) -> Any:
+        if (found := ours.get(key)) is not None:
+            return found
+        digest, functions = _meaning(key)
+        kept, name = (users, (key, digest)) if functions else (ours, key)
+        if name not in kept:
+            with global_compiler_lock:
+                _forget_changed(functions)
+                kept.setdefault(name, make(*key))
+        return kept[name]
+
+    return recall
 
 
 def specialised(template: Any, named_after: Any, identity: Any, constants: dict[str, Any], **options: Any) -> Any:
-    """A dispatcher for a copy of `template` that sees `constants` as globals.
-
-    `identity` must determine the constants. Only code that is wholly ours is cached on disk.
-    """
-    seen: dict[Any, int] = {}
-    described = _describe([named_after, identity], seen)
-    digest = hashlib.sha256(b"".join([*_NATIVE, repr([described, numba.config.BOUNDSCHECK]).encode()]))
+    """A dispatcher for a copy of `template` that sees `constants` as globals, which `identity` must determine."""
+    digest, users_functions = _meaning([named_after, identity])
     copy = FunctionType(template.__code__, template.__globals__ | constants)
-    copy.__qualname__ = f"{named_after.__qualname__}_{digest.hexdigest()[:16]}"
-    dispatcher = numba.njit(**_OPTIONS, **options)(copy)
-    if all(str(function.__module__).partition(".")[0] in ("fair_envs", "agents") for function in seen):
+    copy.__qualname__ = f"{named_after.__qualname__}_{digest}"
+    dispatcher = numba.njit(**_OPTIONS, boundscheck=bool(users_functions), **options)(copy)
+    if not users_functions:
         with contextlib.suppress(RuntimeError):  # Numba found no folder that it may write to
             dispatcher.enable_caching()
     return dispatcher
 
 
-@functools.cache
+@remembered
 def compiled(function: Callable[..., Any]) -> Any:
     """`function`, compiled for calls from Python. It releases the GIL."""
     return specialised(function, function, (), {}, nogil=True)

@@ -1,26 +1,12 @@
 """Vector environments for Stable-Baselines3, which does not accept Gymnasium's. It is imported on first use."""
 
-import importlib
-import importlib.util
 from typing import TYPE_CHECKING, Any
 
-from fair_envs import checks
-from fair_envs.envs.family import Family
-from fair_envs.envs.registration import ENVIRONMENTS
+from fair_envs.checks import require_sb3
+from fair_envs.envs.registration import family_behind
 
 if TYPE_CHECKING:
     from fair_envs.envs.sb3.vec_env import GameVecEnv
-
-
-def require_sb3(user: str) -> None:
-    """Raise unless Stable-Baselines3 is installed. Nothing is imported, since that takes seconds."""
-    if importlib.util.find_spec("stable_baselines3") is None:
-        raise ImportError(f'{user} needs Stable-Baselines3. From a clone of fair-envs, run: pip install ".[rl]"')
-
-
-def family_of(env_id: str) -> Family:
-    name, _ = ENVIRONMENTS[checks.one_of("environment", env_id, ENVIRONMENTS)]
-    return importlib.import_module(f"fair_envs.{name}_v0").Env.family
 
 
 def make_vec_env(env_id: str, copies: int = 1, *, seat: int = 0, **arguments: Any) -> "GameVecEnv":
@@ -28,7 +14,7 @@ def make_vec_env(env_id: str, copies: int = 1, *, seat: int = 0, **arguments: An
     require_sb3("make_vec_env")
     from fair_envs.envs.sb3.vec_env import GameVecEnv
 
-    return GameVecEnv(family_of(env_id), [seat], copies, arguments)
+    return GameVecEnv(family_behind(env_id), [seat], copies, arguments)
 
 
 def make_self_play_env(env_id: str, copies: int = 1, **arguments: Any) -> "GameVecEnv":
@@ -39,4 +25,4 @@ def make_self_play_env(env_id: str, copies: int = 1, **arguments: Any) -> "GameV
     require_sb3("make_self_play_env")
     from fair_envs.envs.sb3.vec_env import GameVecEnv
 
-    return GameVecEnv(family_of(env_id), None, copies, arguments)
+    return GameVecEnv(family_behind(env_id), None, copies, arguments)

@@ -10,10 +10,9 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from fair_envs.engine.numerics import Numbers
-from fair_envs.engine.observation import seat_marks, with_seat_marks
-from fair_envs.engine.policy import Interface
 from fair_envs.envs.episodes import Adapter, Episodes
-from fair_envs.envs.family import Family
+from fair_envs.seats.observation import seat_marks, with_seat_marks
+from fair_envs.seats.policy import Interface
 
 Infos = list[dict[str, Any]]
 
@@ -44,7 +43,7 @@ class GameVecEnv(VecEnv):
     The last step's infos hold `TimeLimit.truncated`, `terminal_observation`, `regret`, and Monitor's `episode`.
     """
 
-    def __init__(self, family: Family, seats: Sequence[int] | None, copies: int, arguments: dict[str, Any]) -> None:
+    def __init__(self, family: str, seats: Sequence[int] | None, copies: int, arguments: dict[str, Any]) -> None:
         self.episodes = episodes = Episodes(family, seats, copies, **arguments)
         self._seats = list(episodes.seats.values())
         first, count = self._seats[0], len(self._seats)
@@ -94,7 +93,7 @@ class GameVecEnv(VecEnv):
 
     def _final_infos(self, observations: NDArray[Any]) -> Infos:
         episodes = self.episodes
-        shared = {"TimeLimit.truncated": True, **episodes.family.final_info(episodes.match.rules.game)}
+        shared = {"TimeLimit.truncated": True, **episodes.match.rules.game.info()}
         regrets = self.metrics()["regret"][:, list(episodes.seats)].ravel().tolist()
         timing = {"l": episodes.horizon, "t": time.time() - self._began}
         return [

@@ -3,5 +3,8 @@
 from fair_envs.games.fair_zero_sum import named
 from fair_envs.games.fair_zero_sum.game import FairZeroSumGame
 from fair_envs.games.fair_zero_sum.solution import FairSolution
+from fair_envs.games.family import Family, add_family
 
 __all__ = ["FairSolution", "FairZeroSumGame", "named"]
+
+add_family(Family(FairZeroSumGame, "biased_rps", "informed_hedge", "random_matrix"))

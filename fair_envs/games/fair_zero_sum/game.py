@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fair_envs import checks
-from fair_envs.engine.game import Game, Request, scale_for
 from fair_envs.engine.numerics import GAUSSIAN_REACH, Numbers
-from fair_envs.engine.seat import ALWAYS, Seat
 from fair_envs.games.fair_zero_sum import solution
 from fair_envs.games.fair_zero_sum.rules import NOISES, FairZeroSumRules, tables_for
+from fair_envs.games.game import Game, Request, scale_for
+from fair_envs.seats.fields import ALWAYS
+from fair_envs.seats.seat import Seat
 
 MAX_CELLS = 10**6
 
@@ -64,7 +65,7 @@ class FairZeroSumGame(Game):
         noise = checks.one_of("noise", None if noise == "none" else noise, NOISES)
         if sigma is not None and noise != "gaussian":
             raise ValueError(f"sigma applies only to noise='gaussian', and the noise is {noise!r}")
-        self._keep(
+        self.keep(
             payoffs=matrix,
             alpha=checks.real("alpha", alpha, 0, 1),
             noise=noise,

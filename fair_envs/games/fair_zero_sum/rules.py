@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fair_envs.engine.game import Request, Rules, scale_for
 from fair_envs.engine.memory import stream, zeros
 from fair_envs.engine.numerics import (
     Numbers,
@@ -27,10 +26,11 @@ from fair_envs.engine.numerics import (
     weighted_rows,
     where,
 )
-from fair_envs.engine.port import with_floor
 from fair_envs.engine.routine import Call, Step
 from fair_envs.games.fair_zero_sum.solution import fair_matrix
+from fair_envs.games.game import Request, Rules, scale_for
 from fair_envs.games.minimax import solve_games
+from fair_envs.seats.port import apply_floor
 
 NOISES = ("bernoulli", "gaussian", None)
 _BERNOULLI, _GAUSSIAN = 0, 1
@@ -101,8 +101,7 @@ def _score(side: Side, other: Side) -> None:
 @kernel
 def _execute(row: Side, alpha: float, executed: Executed, random: Numbers) -> float:
     m, u = len(row.strategy), uniform(random)
-    for a in range(m):
-        executed.played[a] = with_floor(row.strategy[a], alpha, m)
+    apply_floor(row.strategy, alpha, executed.played)
     # Given u < alpha, u / alpha is uniform again, so one number decides whether and which.
     action = executed.action[0] = where(u < alpha, minimum(floor(u * (m / alpha)), m - 1), row.submitted)
     add_at(executed.counts, action, 1.0)

@@ -6,8 +6,8 @@ import numpy as np
 
 from fair_envs.checks import frozen
 from fair_envs.engine.numerics import Numbers
-from fair_envs.engine.port import with_floor
 from fair_envs.games.minimax import solve_games
+from fair_envs.seats.port import with_floor
 
 
 def fair_matrix(payoffs: Numbers, alpha: float) -> Numbers:

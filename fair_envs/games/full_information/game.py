@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fair_envs import checks
-from fair_envs.engine.game import Game, Request, scale_for
 from fair_envs.engine.numerics import Numbers
-from fair_envs.engine.seat import ALWAYS, Seat
 from fair_envs.games.full_information.rules import FullInformationRules, own_axis_last, tables_for
+from fair_envs.games.game import Game, Request, scale_for
+from fair_envs.seats.fields import ALWAYS
+from fair_envs.seats.seat import Seat
 
 MAX_ENTRIES = 10**8
 MAX_PLAYERS = 32
@@ -65,7 +66,7 @@ class FullInformationGame(Game):
                 f"payoffs must have shape (N, K1, ..., KN), a table for each of N players, not {table.shape}{hint}"
             )
         checks.whole("the number of players", len(table), most=MAX_PLAYERS)
-        self._keep(
+        self.keep(
             payoffs=table,
             players=checks.labels("players", players, len(table), "player_"),
             action_names=checks.action_labels(action_names, table.shape[1:]),

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from fair_envs.engine.game import Request, Rules, scale_for
 from fair_envs.engine.memory import Slot, zeros
 from fair_envs.engine.numerics import (
     Numbers,
@@ -28,6 +27,7 @@ from fair_envs.engine.numerics import (
     where,
 )
 from fair_envs.engine.routine import Call, Step
+from fair_envs.games.game import Request, Rules, scale_for
 
 _SAMPLED = frozenset({"submitted", "action", "probability", "reward", "earned", "submitted_actions", "true_payoffs"})
 _OFFSET, _UNIT = range(2)

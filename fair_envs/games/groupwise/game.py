@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fair_envs import checks
-from fair_envs.engine.game import Game, Request, scale_for
 from fair_envs.engine.numerics import Numbers
-from fair_envs.engine.seat import ALWAYS, Seat
+from fair_envs.games.game import Game, Request, scale_for
 from fair_envs.games.groupwise.rows import Table, checked_table, column_names
 from fair_envs.games.groupwise.rules import ORDERS, GroupwiseRules, Members
 from fair_envs.games.groupwise.stream import RoundStream
+from fair_envs.seats.fields import ALWAYS
+from fair_envs.seats.seat import Seat
 
 
 class GroupwiseGame(Game):
@@ -77,12 +78,13 @@ class GroupwiseGame(Game):
             counts, rows, least, most = (losses.shape[1], groups.shape[1]), len(losses), losses.min(), losses.max()
         offset, unit = (limits[0], limits[1] - limits[0]) if limits else scale_for(least, most, 0, 1)
         experts = _distinct("expert_names", columns[0] if expert_names is None else expert_names, counts[0])
-        self._keep(
+        self.keep(
             losses=losses,
             groups=groups,
             order=order,
             noise=checks.one_of("noise", None if noise == "none" else noise, (None, "bernoulli")),
             adversary=checks.flag("adversary", adversary),
+            sees_strategies=bool(adversary),
             loss_range=limits,
             expert_names=experts,
             group_names=_distinct("group_names", columns[1] if group_names is None else group_names, counts[1]),

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fair_envs.engine.game import Request, Rules
 from fair_envs.engine.memory import Memory, common, stream, zeros
 from fair_envs.engine.numerics import Numbers, dot, floor, fma, kernel, largest, take, uniform, where
 from fair_envs.engine.routine import Call, Step
+from fair_envs.games.game import Request, Rules
 
 ORDERS = ("once", "cycle", "phases", "sampled")
 #: Sampled runs differ in their groups, so side by side they pay for all. That is worth it only for a few.

@@ -19,12 +19,12 @@ import numpy as np
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
-from fair_envs.engine.seat import Seat
 from fair_envs.games.partial_monitoring.cells import Cells, Pair
 from fair_envs.games.partial_monitoring.margins import CLOSE, Exact, as_integers
 from fair_envs.games.partial_monitoring.matrices import Codes, Plain, read_loss
 from fair_envs.games.partial_monitoring.observability import Span, least_estimators
 from fair_envs.games.partial_monitoring.signals import blocks_of, indicators, starts_of
+from fair_envs.seats.seat import Seat
 
 #: For each action that an estimator may use, a value for each of its blocks.
 Values: TypeAlias = dict[int, Any]

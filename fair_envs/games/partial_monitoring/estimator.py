@@ -12,10 +12,10 @@ import numpy as np
 
 from fair_envs.engine.memory import per_run, zeros
 from fair_envs.engine.numerics import Numbers, add_at, fma, kernel, take, where
-from fair_envs.engine.port import Port
 from fair_envs.engine.routine import Call
 from fair_envs.games.partial_monitoring.matrices import Codes
 from fair_envs.games.partial_monitoring.signals import Decoder, decode, views_of
+from fair_envs.seats.port import Port
 
 
 class Fit(NamedTuple):

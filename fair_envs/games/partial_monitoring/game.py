@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from fair_envs import checks
-from fair_envs.engine.game import Game, Request, scale_for
 from fair_envs.engine.numerics import Numbers
-from fair_envs.engine.port import Port
 from fair_envs.engine.routine import Step
-from fair_envs.engine.seat import ALWAYS, Seat
+from fair_envs.games.game import Game, Request, scale_for
 from fair_envs.games.partial_monitoring.classification import Classification, classify
 from fair_envs.games.partial_monitoring.explanation import explain
 from fair_envs.games.partial_monitoring.matrices import Codes, Loss, Plain, read_feedback, read_loss
 from fair_envs.games.partial_monitoring.rules import REWARDS, PartialMonitoringRules, rebuilt_earnings
+from fair_envs.seats.fields import ALWAYS
+from fair_envs.seats.port import Port
+from fair_envs.seats.seat import Seat
 
 
 class PartialMonitoringGame(Game):
@@ -69,7 +70,7 @@ class PartialMonitoringGame(Game):
         floats = given.floats
         shown, alphabet, symbols = read_feedback(feedback, floats.shape)
         offset, unit = scale_for(floats.min(), floats.max(), 0, 1)
-        self._keep(
+        self.keep(
             _given=given,
             loss=floats,
             standard_loss=checks.frozen(np.asarray((floats - offset) / unit)),
@@ -128,6 +129,9 @@ class PartialMonitoringGame(Game):
     def rebuild_earned(self, port: Port) -> list[Step] | None:
         """The steps that work out what a seat was paid from its observation, in any round but the last."""
         return rebuilt_earnings(self, port)
+
+    def info(self) -> dict[str, Any]:
+        return {"reward_mode": self.reward}
 
     def _summary(self) -> list[str]:
         return [f"reward={self.reward}"]

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fair_envs.engine.game import Request, Rules
 from fair_envs.engine.memory import zeros
 from fair_envs.engine.numerics import Numbers, dot, kernel, take, weighted_rows
-from fair_envs.engine.port import Port
 from fair_envs.engine.routine import Call, Step
+from fair_envs.games.game import Request, Rules
 from fair_envs.games.partial_monitoring.estimator import estimated_reward
+from fair_envs.seats.port import Port
 
 REWARDS = ("estimated", "delayed", "true")
 

@@ -1,0 +1,99 @@
+"""Fair-ETC: explore every cell, then commit to the fair equilibrium of the estimate.
+
+Source: the name and the T^(2/3) and 1/gap^2 rates are from the abstract of Akash and Gajane (arXiv 2606.01159).
+The procedure is our reconstruction, after Yilmaz and Dimitrakakis (arXiv 2506.14518), and the optimistic
+fill is our addition.
+
+    L = ln(2 m n T),   k = ceil((T / (m n))^(2/3) (L / 2)^(1/3)),   or ceil(2 L / gap^2) given the gap
+    t <= m n k:  as row, play uniformly; as column, play t mod n
+    t >  m n k:  play the fair equilibrium of the cells' means, where a cell seen fewer than k / 2 times
+                 counts as the seat's best payoff; solve again whenever a cell reaches k / 2
+
+Guarantee, in self-play: E[exploitability] <= m n k + T max(sqrt(2 L / k), c) + 1. The first term of the
+maximum is what exactly k samples of each cell would give, and is the larger unless k is small. The second,
+
+    c = 2 sqrt(ln(2 m n) / k) + m n exp(-k / 8),
+
+is our derivation for the random counts here. Some cell has under k / 2 samples with probability at most
+m n exp(-k / 8), by Chernoff's bound. Otherwise the largest error has mean at most sqrt(ln(2 m n) / k), and a
+round costs at most twice that. Against other opponents the fill keeps the T^(2/3) rate, with no constant proved.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fair_envs.agents.fair.matrix_model import MatrixLearner, MatrixModel, matrix_model, record, solve_fairly
+from fair_envs.kit import Agent, Bound, Game, Numbers, Seat, Turn, checks, copy, fill, one_hot, per_run
+
+
+class FairETCState(NamedTuple):
+    exploration: int
+    enough: int
+    model: MatrixModel
+    stale: Numbers
+
+    def strategy(self, turn: Turn, out: Numbers) -> None:
+        model = self.model
+        if turn.t <= self.exploration:
+            if model.seat == 0:
+                fill(out, 1 / len(out))
+            else:
+                one_hot(int(turn.t) % len(out), out)
+            return
+        if self.stale[0]:
+            for i in range(model.counts.shape[0]):
+                for j in range(model.counts.shape[1]):
+                    mean = model.sums[i, j] / model.counts[i, j] if model.counts[i, j] >= self.enough else 1.0
+                    model.estimate[i, j] = min(1.0, max(0.0, mean))
+            solve_fairly(model)
+            self.stale[0] = False
+        copy(model.simplex.row, out)
+
+    def update(self, turn: Turn) -> None:
+        if self.model.counts[record(self.model, turn)] == self.enough:
+            self.stale[0] = True
+
+
+class FairETC(MatrixLearner):
+    """Explore, then commit. It needs the horizon.
+
+    Args:
+        gap: The game's `solve().gap`, or a lower bound on it, for the form tuned to a strict saddle point.
+    """
+
+    guarantee = "E[exploitability] of order (m n L)^(1/3) T^(2/3), with constants in self-play"
+
+    def __init__(self, gap: float | None = None) -> None:
+        self.gap = gap if gap is None or gap == math.inf else checks.positive("gap", gap)
+
+    def refusal(self, seat: Seat) -> str | None:
+        return super().refusal(seat) or ("it needs to know the horizon" if seat.horizon is None else None)
+
+    def samples(self, seat: Seat) -> int:
+        """k, the number of samples that exploration aims to take of each cell."""
+        cells, horizon = math.prod(seat.shape), seat.horizon or 1
+        confidence = _confidence(seat)
+        if self.gap is None:
+            return math.ceil((horizon / cells) ** (2 / 3) * (confidence / 2) ** (1 / 3))
+        return max(1, math.ceil(min(horizon, 2 * confidence / max(self.gap / seat.unit, 1e-100) ** 2)))
+
+    def initial_state(self, seat: Seat) -> FairETCState:
+        k = self.samples(seat)
+        exploration = min(seat.horizon or 1, math.prod(seat.shape) * k)
+        return FairETCState(exploration, math.ceil(k / 2), matrix_model(seat), per_run(True))
+
+    def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
+        if not (type(others[0]) is FairETC and others[0].gap == self.gap and self.noise_is_tame(seat)):
+            return None
+        k, cells = self.samples(seat), math.prod(seat.shape)
+        with_random_counts = 2 * math.sqrt(math.log(2 * cells) / k) + cells * math.exp(-k / 8)
+        cost = max(math.sqrt(2 * _confidence(seat) / k), with_random_counts)
+        values = np.minimum(rounds, cells * k + rounds * cost + 1)
+        return Bound(values, ("regret", "exploitability"), in_expectation=True)
+
+
+def _confidence(seat: Seat) -> float:
+    return math.log(2 * math.prod(seat.shape) * (seat.horizon or 1))

@@ -1,0 +1,35 @@
+"""Fictitious play: the best reply to the past.
+
+Source: Brown (1951), from memory. Round 1 is uniform. After that,
+
+    x_t = the action with the largest sum of v_1, ..., v_{t-1}, the lowest on ties
+
+With three or more players this answers the others' joint history, not the product of their averages.
+
+Guarantee: none. An adversary can make its regret grow linearly.
+"""
+
+from typing import NamedTuple
+
+from fair_envs.agents.parts import FullInformationLearner, Sum
+from fair_envs.kit import Numbers, Seat, Turn, fill, first_best, zeros
+
+
+class BestReply(NamedTuple):
+    scores: Sum
+
+    def strategy(self, turn: Turn, out: Numbers) -> None:
+        if turn.t > 1:
+            first_best(self.scores.s, out)
+        else:
+            fill(out, 1 / len(out))
+
+    def update(self, turn: Turn) -> None:
+        self.scores.update(turn)
+
+
+class FictitiousPlay(FullInformationLearner):
+    """Plays the action that has done best so far."""
+
+    def initial_state(self, seat: Seat) -> BestReply:
+        return BestReply(Sum(zeros(seat.actions)))

@@ -1,0 +1,43 @@
+"""What learners are built from: `Leader(scores, step, regulariser)` plays regulariser.choose(step_t, scores)."""
+
+from fair_envs.agents.parts.constant import Constant
+from fair_envs.agents.parts.gibbs import weigh
+from fair_envs.agents.parts.leader import FullInformationLearner, Leader, LeaderAgent
+from fair_envs.agents.parts.newton import ConvergenceError, newton
+from fair_envs.agents.parts.regularisers import Entropy, Matching
+from fair_envs.agents.parts.scores import (
+    Clipped,
+    Forecast,
+    ImportanceWeighted,
+    Optimistic,
+    Sum,
+    credit_advantages,
+    forecast,
+    importance_weighted,
+    optimistic,
+)
+from fair_envs.agents.parts.steps import AnytimeStep, FixedStep, per_payoff
+
+__all__ = [
+    "AnytimeStep",
+    "Clipped",
+    "Constant",
+    "ConvergenceError",
+    "Entropy",
+    "FixedStep",
+    "Forecast",
+    "FullInformationLearner",
+    "ImportanceWeighted",
+    "Leader",
+    "LeaderAgent",
+    "Matching",
+    "Optimistic",
+    "Sum",
+    "credit_advantages",
+    "forecast",
+    "importance_weighted",
+    "newton",
+    "optimistic",
+    "per_payoff",
+    "weigh",
+]

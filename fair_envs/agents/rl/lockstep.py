@@ -1,0 +1,108 @@
+"""Any model, moved one round at a time: its own `learn()` runs in a thread that waits inside `env.step`."""
+
+import queue
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fair_envs.agents.rl import probabilities
+from fair_envs.agents.rl.isolation import Isolation, one_thread
+from fair_envs.kit import Numbers, Observation
+
+
+class _Stop(BaseException):
+    """Unwinds `learn()`, which would otherwise play on to the end of its rollout."""
+
+
+class ProxyEnv(gymnasium.Env[Any, Any]):
+    """The environment that a seated model is built on. In a Lockstep it trades actions for outcomes with the seat."""
+
+    def __init__(self, observation_space: spaces.Box, actions: int) -> None:
+        self.observation_space, self.action_space = observation_space, spaces.Discrete(actions)
+        self.observation, self._actions = observation_space.low.astype(np.float32), actions
+        self.moves: Any = None
+        self.outcomes: Any = None
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
+        return self.observation, {}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        self.moves.put(int(action))
+        if (outcome := self.outcomes.get()) is None:
+            raise _Stop
+        reward, self.observation, is_last = outcome
+        return self.observation, reward, False, is_last, {}
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Every action is always allowed. MaskablePPO asks."""
+        return np.ones(self._actions, bool)
+
+
+def _learn(model: Any, rounds: int, env: ProxyEnv) -> None:
+    try:
+        model.learn(rounds)
+        env.moves.put(None)
+    except _Stop:
+        pass
+    except BaseException as error:
+        env.moves.put(error)
+
+
+def _stop(thread: threading.Thread, env: ProxyEnv) -> None:
+    env.outcomes.put(None)
+    if thread.ident is not None and thread is not threading.current_thread():
+        thread.join()
+        env.moves = env.outcomes = None  # queues would keep the model from being pickled
+
+
+class Lockstep:
+    """Has Stepper's methods. Only one of the two threads runs at any time."""
+
+    def __init__(self, model: Any, rounds: int, isolation: Isolation, env: ProxyEnv) -> None:
+        self.model, self._isolation, self._env = model, isolation, env
+        env.moves, env.outcomes = queue.SimpleQueue(), queue.SimpleQueue()
+        self._thread = threading.Thread(target=_learn, args=(model, rounds, env), name="seated model", daemon=True)
+        self._action: int | None = None
+        # The thread does not refer to this object, so it also ends when an unfinished run is dropped.
+        self.close = weakref.finalize(self, _stop, self._thread, env)
+
+    def act(self, observation: Observation) -> tuple[int, Numbers]:
+        if self._thread.ident is None and self.close.alive:
+            self._env.observation = observation
+            self._hand_over(self._thread.start)
+        if self._action is None or not self.close.alive:
+            raise RuntimeError(f"{type(self.model).__name__}.learn() has ended; agents.Pretrained can seat its model")
+        with one_thread():
+            if hasattr(self.model, "exploration_rate"):
+                return self._action, probabilities.while_learning(self.model, observation)
+            return self._action, probabilities.behind(self.model.policy, self._action)[0]
+
+    def learn(self, reward: float, observation: Observation, is_last: bool) -> None:
+        self._hand_over(lambda: self._env.outcomes.put((reward, observation, is_last)))
+        if is_last:
+            self.close()
+
+    def _hand_over(self, wake: Callable[[], None]) -> None:
+        """Let the model's thread run until it has its next action."""
+        with self._isolation.turn():
+            try:
+                wake()
+                move = self._env.moves.get()
+                if isinstance(move, BaseException):
+                    raise move
+            except BaseException:
+                self.close()
+                raise
+        self._action = move
+
+    def _refuse(self, *arguments: Any) -> NoReturn:
+        name = type(self.model).__name__
+        raise TypeError(f"a seated {name} runs in a thread, so it cannot be copied or saved; save its `model`")
+
+    __reduce__ = saved_state = restore_state = _refuse

@@ -1,0 +1,43 @@
+"""The mixed strategy behind a model's action. Call these inside `one_thread()`."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from fair_envs.kit import Numbers, Observation
+
+
+def logits(policy: Any, rows: Observation) -> torch.Tensor:
+    """The library's own actor-critic policy, bit for bit, without the Categorical that takes most of its time."""
+    features = policy.pi_features_extractor(torch.from_numpy(rows))
+    return policy.action_net(policy.mlp_extractor.forward_actor(features))
+
+
+def log_probabilities(policy: Any, observation: Observation) -> torch.Tensor:
+    scores = logits(policy, observation[None])
+    return scores - scores.logsumexp(-1, keepdim=True)
+
+
+def behind(policy: Any, actions: Any) -> Numbers:
+    """The distributions from which a policy has just drawn `actions`. One that builds none is deterministic."""
+    if not hasattr(policy, "action_dist"):
+        return (np.arange(policy.action_space.n) == np.reshape(actions, (-1, 1))).astype(np.float64)
+    return policy.action_dist.distribution.probs.detach().numpy().astype(np.float64)
+
+
+def epsilon_greedy(policy: Any, rows: Observation, epsilon: float) -> Numbers:
+    """What a Q-network plays for each row when it explores with probability `epsilon`."""
+    strategies = np.full((len(rows), policy.action_space.n), epsilon / policy.action_space.n)
+    if epsilon < 1:
+        strategies[np.arange(len(rows)), policy._predict(torch.from_numpy(rows)).numpy()] += 1 - epsilon
+    return strategies
+
+
+def is_warming_up(model: Any) -> bool:
+    return model.num_timesteps < model.learning_starts
+
+
+def while_learning(model: Any, observation: Observation) -> Numbers:
+    """What a Q-learning model plays inside `learn()`."""
+    return epsilon_greedy(model.policy, observation[None], 1.0 if is_warming_up(model) else model.exploration_rate)[0]

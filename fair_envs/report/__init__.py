@@ -1,0 +1,1 @@
+"""What an experiment shows: its scorecard, figures, exports and report page."""
