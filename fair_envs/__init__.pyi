@@ -6,6 +6,7 @@ from . import kit as kit
 from . import opponents as opponents
 from . import partial_monitoring_v0 as partial_monitoring_v0
 from .contract import check_agent as check_agent
+from .envs.parallel_vector import make_parallel_vec as make_parallel_vec
 from .envs.record import RecordRegret as RecordRegret
 from .envs.registration import register_family as register_family
 from .envs.sb3 import make_self_play_env as make_self_play_env
@@ -13,7 +14,9 @@ from .envs.sb3 import make_vec_env as make_vec_env
 from .experiments import compare as compare
 from .games.fair_zero_sum import FairZeroSumGame as FairZeroSumGame
 from .games.family import Family as Family
+from .games.full_information import CongestionGame as CongestionGame
 from .games.full_information import FullInformationGame as FullInformationGame
+from .games.full_information import PolymatrixGame as PolymatrixGame
 from .games.game import Game as Game
 from .games.groupwise import GroupwiseGame as GroupwiseGame
 from .games.loading import load_game as load_game
@@ -23,9 +26,13 @@ from .kit.agent import BatchedAgent as BatchedAgent
 from .kit.agent import Bound as Bound
 from .kit.compiled_agent import CompiledAgent as CompiledAgent
 from .matches.play import play as play
+from .populations import ratings as ratings
+from .populations import tournament as tournament
 from .results.cells import plot_cells as plot_cells
 from .results.result import Result as Result
 from .results.tables import ranking as ranking
+from .search import tune as tune
+from .search import worst_case as worst_case
 from .seats.admission import CannotPlayError as CannotPlayError
 from .seats.fields import Feedback as Feedback
 from .seats.live import Learner as Learner

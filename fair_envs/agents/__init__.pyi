@@ -4,9 +4,11 @@ from . import groupwise as groupwise
 from . import partial_monitoring as partial_monitoring
 from . import parts as parts
 from . import rl as rl
+from .fair import AnchoredMatching as AnchoredMatching
 from .fair import Exp3IX as Exp3IX
 from .fair import FairETC as FairETC
 from .fair import FairUCB as FairUCB
+from .fair import HistoryHedge as HistoryHedge
 from .fair import TsallisINF as TsallisINF
 from .full_information import ECHO as ECHO
 from .full_information import HOOD as HOOD
@@ -15,6 +17,9 @@ from .full_information import BlumMansour as BlumMansour
 from .full_information import CautiousOptimism as CautiousOptimism
 from .full_information import FictitiousPlay as FictitiousPlay
 from .full_information import Hedge as Hedge
+from .full_information import LogBarrier as LogBarrier
+from .full_information import MagneticMirrorDescent as MagneticMirrorDescent
+from .full_information import OptimisticGradient as OptimisticGradient
 from .full_information import OptimisticHedge as OptimisticHedge
 from .full_information import PredictiveRegretMatchingPlus as PredictiveRegretMatchingPlus
 from .full_information import RegretMatching as RegretMatching
@@ -24,7 +29,9 @@ from .groupwise import PairHedge as PairHedge
 from .groupwise import balance_objectives as balance_objectives
 from .groupwise import bracket_value as bracket_value
 from .partial_monitoring import CBP as CBP
+from .partial_monitoring import IDS as IDS
 from .partial_monitoring import TSPM as TSPM
+from .partial_monitoring import ExO as ExO
 from .partial_monitoring import ForcedExploration as ForcedExploration
 from .partial_monitoring import NeighborhoodWatch2 as NeighborhoodWatch2
 from .partial_monitoring import RandCBP as RandCBP
@@ -35,4 +42,5 @@ from .rl import DQN as DQN
 from .rl import PPO as PPO
 from .rl import SB3 as SB3
 from .rl import FromFunction as FromFunction
+from .rl import MagnetPPO as MagnetPPO
 from .rl import Pretrained as Pretrained

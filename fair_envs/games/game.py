@@ -230,12 +230,37 @@ class Scale(NamedTuple):
     unit: Any
 
 
-def scale_for(least: Any, most: Any, low: float, high: float) -> Scale:
-    """The identity if payoffs from `least` to `most` lie in [low, high]; else the map from that range onto them."""
+def pinned_range(given: Any, least: float, most: float) -> tuple[float, float] | None:
+    """A game's `payoff_range` argument, checked against its payoffs, which reach from `least` to `most`."""
+    if given is None:
+        return None
+    if np.shape(given) != (2,):
+        raise ValueError(f"payoff_range must be a pair (low, high), not {given!r}")
+    low, high = (checks.real("each end of payoff_range", end) for end in given)
+    if not (low < high and low <= least and most <= high):
+        raise ValueError(
+            f"payoff_range={given!r} must rise, and hold every payoff: they reach from {least:g} to {most:g}"
+        )
+    return low, high
+
+
+def range_summary(scale: Scale, low: float, high: float) -> list[str]:
+    """For a game's printout, the user's range that agents see as [low, high], unless the two are the same."""
+    ends = scale.offset + scale.unit * low, scale.offset + scale.unit * high
+    return [] if ends == (low, high) else [f"range {ends[0]:g} to {ends[1]:g}"]
+
+
+def scale_for(least: Any, most: Any, low: float, high: float, pinned: tuple[float, float] | None = None) -> Scale:
+    """The map from [low, high] onto the `pinned` range, or else onto that of the payoffs, `least` to `most`.
+
+    Without a pinned range, payoffs that lie in [low, high] are left as they are.
+    """
+    if pinned:
+        least, most = np.full(np.shape(least), pinned[0]), np.full(np.shape(most), pinned[1])
     with np.errstate(over="ignore"):
         span = np.subtract(most, least)
     if not np.isfinite(span).all():
         raise ValueError("the payoffs span more than a float can hold; divide them by a constant")
-    fits = (least >= low) & (most <= high)
+    fits = (least >= low) & (most <= high) & (pinned is None)
     unit = np.where(fits | (span == 0), 1.0, span / (high - low))
     return Scale(np.where(fits, 0.0, least - low * unit), unit)

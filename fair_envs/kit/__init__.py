@@ -22,19 +22,10 @@ from fair_envs.games.game import Game, Request, Rules, scale_for
 from fair_envs.games.loading import load_game
 from fair_envs.seats.port import Port, Wiring
 
-# Observations, for networks.
-from fair_envs.seats.observation import OBSERVATION_KINDS, Observation, layout, observation_space
-from fair_envs.seats.observation import part_sizes, seat_marks, size_of
-
-# Solving a matrix game inside a kernel.
-from fair_envs.games.minimax import FLOAT_TOLERANCE, Simplex, SolverError, run_simplex, workspace
-
-# The geometry of partial monitoring.
-from fair_envs.games.partial_monitoring.classification import MINIMAX_AGENTS, Classification, Wanted
-from fair_envs.games.partial_monitoring.classification import classify, unclassifiable
-from fair_envs.games.partial_monitoring.explanation import describe_obstacle
-from fair_envs.games.partial_monitoring.matrices import Codes
-from fair_envs.games.partial_monitoring.signals import Decoder, Views, decode, decoder, indicators, starts_of, views_of
+# For networks, for solving a matrix game, and for partial monitoring.
+from fair_envs.kit.networks import *
+from fair_envs.kit.solving import *
+from fair_envs.kit.geometry import *
 
 # Checking settings, and writing files whole.
 from fair_envs import checks
