@@ -239,7 +239,7 @@ def pinned_range(given: Any, least: float, most: float) -> tuple[float, float] |
     low, high = (checks.real("each end of payoff_range", end) for end in given)
     if not (low < high and low <= least and most <= high):
         raise ValueError(
-            f"payoff_range={given!r} must rise, and hold every payoff: they reach from {least:g} to {most:g}"
+            f"payoff_range={given!r} must rise and hold every payoff, from {least:g} to {most:g}"
         )
     return low, high
 
