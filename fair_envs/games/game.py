@@ -238,9 +238,7 @@ def pinned_range(given: Any, least: float, most: float) -> tuple[float, float] |
         raise ValueError(f"payoff_range must be a pair (low, high), not {given!r}")
     low, high = (checks.real("each end of payoff_range", end) for end in given)
     if not (low < high and low <= least and most <= high):
-        raise ValueError(
-            f"payoff_range={given!r} must rise and hold every payoff, from {least:g} to {most:g}"
-        )
+        raise ValueError(f"payoff_range={given!r} must rise and hold every payoff, from {least:g} to {most:g}")
     return low, high
 
 
