@@ -5,7 +5,8 @@ import importlib.util
 import math
 import numbers
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from decimal import MAX_EMAX, Context
 from typing import Any
 
 import numpy as np
@@ -14,49 +15,70 @@ from numpy.typing import NDArray
 MAX_ROUNDS = 10**13
 
 
-def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
+def shown(value: Any) -> str:
+    """A value, short enough for an error message."""
+    if isinstance(value, numbers.Rational) and max(abs(int(value.numerator)), int(value.denominator)) > 10**30:
+        return f"{Context(prec=3, Emax=MAX_EMAX).divide(int(value.numerator), int(value.denominator)):e}"
+    try:
+        return text if len(text := repr(value)) <= 200 else f"{text[:197]}..."
+    except ValueError:  # Python refuses to print the longest integers
+        return f"a {type(value).__name__} that holds a huge number"
+
+
+def _as_float(name: str, value: Any) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is {shown(value)}, which is too large for a float") from None
+
+
+def whole(name: str, value: Any, least: int = 1, most: float = 2**64 - 1) -> int:
     """`value` as an int. Floats such as 1e6 count."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not (is_number and least <= value < math.inf and value == int(value)):
-        raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}")
-    if value > most:
-        raise ValueError(f"{name} is {int(value):,}, and the limit is {int(most):,}")
+        raise ValueError(f"{name} must be a whole number, {least} or more, not {shown(value)}")
+    if int(value) > most:
+        given, limit = (f"{each:,}" if each <= 10**30 else shown(each) for each in (int(value), int(most)))
+        raise ValueError(f"{name} is {given}, and the limit is {limit}")
     return int(value)
 
 
 def seed(value: Any) -> int:
-    """A seed, or a fresh one in place of None."""
-    return secrets.randbits(63) if value is None else whole("seed", value, 0, 2**64 - 1)
+    """A seed of 64 bits, or a fresh one in place of None. A longer one, such as Gymnasium draws, is hashed."""
+    if value is None:
+        return secrets.randbits(63)
+    given = whole("seed", value, 0, 2**512 - 1)
+    return given if given < 2**64 else int(np.random.SeedSequence(given).generate_state(1, np.uint64)[0])
 
 
 def real(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
     """`value` as a finite float from `least` to `most`."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
-        raise ValueError(f"{name} must be a finite number, not {value!r}")
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(_as_float(name, value)):
+        raise ValueError(f"{name} must be a finite number, not {shown(value)}")
     if not least <= float(value) <= most:
         allowed = f"at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
-        raise ValueError(f"{name} must be {allowed}, not {value!r}")
+        raise ValueError(f"{name} must be {allowed}, not {shown(value)}")
     return float(value)
 
 
 def positive(name: str, value: Any) -> float:
     if real(name, value) <= 0:
-        raise ValueError(f"{name} must be positive, not {value!r}")
+        raise ValueError(f"{name} must be positive, not {shown(value)}")
     return float(value)
 
 
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False, not {value!r}")
+        raise ValueError(f"{name} must be True or False, not {shown(value)}")
     return bool(value)
 
 
 def unknown(kind: str, name: Any, known: Iterable[Any]) -> ValueError:
     """The error for a name that is not among `known`, suggesting the nearest."""
     names = [str(each) for each in known]
-    nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
+    nearest = difflib.get_close_matches((name if isinstance(name, str) else shown(name)).lower(), names, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return ValueError(f"unknown {kind} {name!r}.{hint} Choose from: {', '.join(names) or '(none)'}")
+    return ValueError(f"unknown {kind} {shown(name)}.{hint} Choose from: {', '.join(names) or '(none)'}")
 
 
 def one_of(kind: str, name: Any, known: Iterable[Any]) -> Any:
@@ -81,7 +103,8 @@ def table(name: str, values: Any, dimensions: int | None, most: float = math.inf
     if given.dtype.kind not in "biuf":
         for index, entry in np.ndenumerate(np.asarray(values, dtype=object)):
             if not isinstance(entry, numbers.Real | np.bool_):
-                raise ValueError(f"{name}{list(index)} is {entry!r}, which is not a real number")
+                raise ValueError(f"{name}{list(index)} is {shown(entry)}, which is not a real number")
+            _as_float(f"{name}{list(index)}", entry)
     array = np.array(given, dtype=np.float64, order="C")
     if not np.isfinite(array).all():
         index = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
@@ -110,7 +133,7 @@ def distribution(name: str, values: Any) -> NDArray[np.float64]:
     """A probability vector, with rounding error in its sum removed."""
     array = table(name, values, 1)
     if array.min() < 0 or abs(array.sum() - 1) > 1e-6:
-        raise ValueError(f"{name} must be probabilities that sum to 1, not {array.tolist()}")
+        raise ValueError(f"{name} must be probabilities that sum to 1, not {shown(array.tolist())}")
     return frozen(array / array.sum())
 
 
@@ -118,21 +141,23 @@ def labels(name: str, given: Sequence[Any] | None, count: int, prefix: str = "")
     """`count` names: those given, or numbers after `prefix`."""
     if given is None:
         return tuple(f"{prefix}{index}" for index in range(count))
-    if isinstance(given, str) or not isinstance(given, Iterable) or len(given) != count:
-        raise ValueError(f"{name} must list {count} names, not {given!r}")
+    if isinstance(given, str) or not isinstance(given, Collection) or len(given) != count:
+        raise ValueError(f"{name} must list {count} names, not {shown(given)}")
     return tuple(str(label) for label in given)
 
 
 def action_labels(given: Sequence[Sequence[Any] | None] | None, shape: Sequence[int]) -> tuple[tuple[str, ...], ...]:
     """Names for each seat's actions."""
     lists = [None] * len(shape) if given is None else given
-    if isinstance(lists, str) or len(lists) != len(shape):
-        raise ValueError(f"action_names must hold a list of names for each of {len(shape)} seats, not {given!r}")
+    if isinstance(lists, str) or not isinstance(lists, Collection) or len(lists) != len(shape):
+        raise ValueError(f"action_names must hold a list of names for each of {len(shape)} seats, not {shown(given)}")
     return tuple(labels(f"action_names[{seat}]", lists[seat], count) for seat, count in enumerate(shape))
 
 
 def names(given: str | Iterable[str]) -> tuple[str, ...]:
     """One name or several, as a tuple."""
+    if not isinstance(given, Iterable):
+        raise ValueError(f"a name or a list of names is needed, not {shown(given)}")
     return (given,) if isinstance(given, str) else tuple(given)
 
 
