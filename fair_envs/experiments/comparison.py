@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
-from fair_envs.experiments import folder, long_table
-from fair_envs.experiments.cell import Cell
-from fair_envs.experiments.store import Store
 from fair_envs.kit.agent import Bound
 from fair_envs.report import scorecard
 from fair_envs.report.scorecard import Score
 from fair_envs.results.statistics import Estimate, fitted_exponent
+from fair_envs.storage import folder, long_table
+from fair_envs.storage.cell import Cell
+from fair_envs.storage.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd

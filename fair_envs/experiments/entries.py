@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from fair_envs import checks, registry
-from fair_envs.experiments.cell import SELF, Side, titled
 from fair_envs.experiments.fingerprint import Fingerprint, Fingerprints
 from fair_envs.experiments.spec import is_list
 from fair_envs.games.catalogue import MAKERS
@@ -23,6 +22,7 @@ from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
 from fair_envs.kit.agent import as_agent
 from fair_envs.seats.naming import label, settings
+from fair_envs.storage.cell import SELF, Variant, titled
 
 _TAKES_A_LIST = re.compile(r"ArrayLike|Sequence|Iterable|NDArray|ndarray|list|tuple")
 _RECORDED_NUMBERS = 1000
@@ -32,7 +32,7 @@ _RECORDED_NUMBERS = 1000
 class Entry:
     """A game, or the players of one or more seats. With no `things`, it stands for self-play or for nobody."""
 
-    side: Side
+    side: Variant
     things: tuple[Any, ...]
     fingerprint: Fingerprint
 
@@ -118,7 +118,7 @@ class Listing:
                     raise
                 hint = "A list is swept; to pass one whole, put it inside another list"
                 raise ValueError(f"{titled('in the sweep at ', swept)}: {error}. {hint}") from error
-            entries.append(Entry(Side(self._label or self._title(thing), swept), (thing,), fingerprints.of(thing)))
+            entries.append(Entry(Variant(self._label or self._title(thing), swept), (thing,), fingerprints.of(thing)))
         return entries
 
     def _title(self, thing: Any) -> str:
@@ -160,4 +160,4 @@ class Seats:
         parts = [listing.entries(fingerprints)[0] for listing in self._listings]
         things = tuple(part.things[0] for part in parts)
         name = " + ".join(part.side.title for part in parts) or self._label
-        return [Entry(Side(name, {}), things, fingerprints.of(*things))]
+        return [Entry(Variant(name, {}), things, fingerprints.of(*things))]

@@ -10,11 +10,11 @@ import numpy as np
 from numba.core import event
 
 from fair_envs.engine.native.lanes import WIDTH
-from fair_envs.engine.numerics import Numbers
 from fair_envs.experiments.plan import Recipe
-from fair_envs.kit.agent import Agent, Bound
+from fair_envs.kit.agent import Agent
 from fair_envs.matches.play import play
 from fair_envs.results.result import Result
+from fair_envs.storage.store import Origin, Played
 
 # Rough costs in seconds. They only size the tasks, and never change a result.
 _CALL, _COMPILED_ACTION, _PLAIN_ROUND, _NETWORK_ROUND = 1e-3, 1e-8, 3e-5, 5e-4
@@ -32,22 +32,10 @@ class Piece(NamedTuple):
     runs: range
     cost: float
 
-
-class Played(NamedTuple):
-    """A piece's numbers.
-
-    Attributes:
-        values: Shaped (curves, runs, checkpoints). Each curve has its entry in `metrics` and in `seats`.
-        bound: What is proved for seat 0.
-        seconds: The time that `play` took, compiling aside.
-    """
-
-    rounds: Any
-    metrics: list[str]
-    seats: list[int]
-    values: Numbers
-    bound: Bound | None
-    seconds: float
+    @property
+    def origin(self) -> Origin:
+        game, agent, opponent = (entry.settings for entry in self.recipe[:3])
+        return Origin(self.key, self.runs.start, len(self.runs), game, agent, opponent, self.recipe.seed)
 
 
 class Failure(NamedTuple):

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fair_envs import checks
-from fair_envs.experiments.cell import SELF, Cell
 from fair_envs.experiments.entries import Entry, Listing, Seats
 from fair_envs.experiments.fingerprint import Fingerprints
 from fair_envs.experiments.spec import Match, Spec, is_list, refused
@@ -20,6 +19,7 @@ from fair_envs.matches.match import check_seating
 from fair_envs.matches.play import play
 from fair_envs.results.oracle import has_oracle, is_oracle
 from fair_envs.seats.admission import CannotPlayError
+from fair_envs.storage.cell import SELF, Cell
 
 MAX_CELLS = 10**6
 

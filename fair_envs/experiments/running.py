@@ -13,12 +13,14 @@ from typing import Any
 from tqdm import tqdm
 
 from fair_envs import checks
-from fair_envs.experiments import folder, long_table, sources, spec, workers
-from fair_envs.experiments.cell import Cell
+from fair_envs.experiments import spec, workers
 from fair_envs.experiments.comparison import Comparison
 from fair_envs.experiments.pieces import Failure, pieces_of
 from fair_envs.experiments.plan import Recipe, plan
-from fair_envs.experiments.store import Store
+from fair_envs.storage import folder, long_table
+from fair_envs.storage.cell import Cell
+from fair_envs.storage.files import versions
+from fair_envs.storage.store import Store
 
 _Path = str | os.PathLike[str]
 
@@ -99,7 +101,7 @@ def run_file(path: _Path, out: _Path | None = None, **how: Any) -> Comparison:
 
 
 def new_record(asked: spec.Spec, command: str, source: str) -> folder.Record:
-    return folder.Record(asked.title, command, source, asked.seed, [], sources.versions())
+    return folder.Record(asked.title, command, source, asked.seed, [], versions())
 
 
 def execute(
@@ -165,7 +167,7 @@ def _play_missing(
                 else:
                     done.append((piece, outcome))
             if done:
-                store.add(done)
+                store.add([(piece.origin, played) for piece, played in done])
             played += sum(len(piece.runs) for piece, _ in done)
             bar.update(min(sum(piece.cost for piece in task), bar.total - bar.n))
     return played, {key: reason for _, key, reason in sorted(failures, reverse=True)}

@@ -7,10 +7,10 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterable
-from importlib import metadata
 from pathlib import Path
 
 import fair_envs
+from fair_envs.storage.files import version_of
 
 ENGINE = "fair_envs"
 _HOME = Path(fair_envs.__file__).resolve().parent
@@ -27,7 +27,6 @@ _DECIDE_NUMBERS = (
     "results/result.py",
 )
 _LIBRARY_FOLDERS = [Path(p).resolve() for p in (sysconfig.get_path("stdlib"), *site.getsitepackages())]
-_RECORDED = ("numpy", "numba", "scipy", "pyarrow", "torch", "stable-baselines3")
 
 
 def is_engine(module: str) -> bool:
@@ -71,18 +70,4 @@ def stamp(module: str) -> str:
         return _digest(file for pattern in _DECIDE_NUMBERS for file in _HOME.glob(pattern))
     if module in sys.stdlib_module_names:
         return "standard"
-    return _version(module) or str(getattr(sys.modules.get(module), "__version__", "unknown"))
-
-
-@functools.cache
-def _version(distribution: str) -> str | None:
-    try:
-        return metadata.version(distribution)
-    except metadata.PackageNotFoundError:
-        return None
-
-
-def versions() -> dict[str, str]:
-    """What a stored result records of the software that made it."""
-    found = {name: version for name in _RECORDED if (version := _version(name))}
-    return {"fair-envs": fair_envs.__version__, "python": sys.version.split()[0]} | found
+    return version_of(module) or str(getattr(sys.modules.get(module), "__version__", "unknown"))

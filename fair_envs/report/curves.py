@@ -8,10 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fair_envs import checks
-from fair_envs.experiments.cell import Cell, Side
 from fair_envs.results import plots
 from fair_envs.results.statistics import fitted_exponent, mean_interval
 from fair_envs.results.tables import number
+from fair_envs.storage.cell import Cell
+from fair_envs.storage.cell import Variant as Side
 
 if TYPE_CHECKING:
     from fair_envs.experiments.comparison import Comparison

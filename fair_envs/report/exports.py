@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fair_envs.experiments.cell import Cell
 from fair_envs.report.scorecard import Score
 from fair_envs.results.tables import interval, number
+from fair_envs.storage.cell import Cell
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,12 +12,12 @@ from matplotlib.colors import SymLogNorm
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
-from fair_envs.experiments.cell import SELF, Cell
 from fair_envs.experiments.comparison import Comparison
 from fair_envs.report import curves
 from fair_envs.report.scorecard import Score
 from fair_envs.results import plots
 from fair_envs.results.tables import number
+from fair_envs.storage.cell import SELF, Cell
 
 _LEGEND_ROWS = 32
 _MOST_MET = 30

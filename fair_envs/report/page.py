@@ -9,12 +9,12 @@ from typing import Any
 import jinja2
 import matplotlib as mpl
 
-from fair_envs.experiments import folder
-from fair_envs.experiments.cell import Cell
 from fair_envs.experiments.comparison import Comparison
-from fair_envs.experiments.store import writing
 from fair_envs.report import exports, figures, scorecard
 from fair_envs.results import tables
+from fair_envs.storage import folder
+from fair_envs.storage.cell import Cell
+from fair_envs.storage.files import writing
 
 _PAGE_COLUMNS = 5
 #: How much of a very large experiment the page shows. The CSV and the table of results hold all of it.

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from fair_envs.experiments.cell import Cell
 from fair_envs.results import statistics
 from fair_envs.results.statistics import Estimate
 from fair_envs.results.tables import aligned, number, with_interval
+from fair_envs.storage.cell import Cell
 
 if TYPE_CHECKING:
     from fair_envs.experiments.comparison import Comparison

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from fair_envs import atomic
-from fair_envs.experiments import Comparison, pieces, store
+from fair_envs.experiments import Comparison, pieces
+from fair_envs.storage import files
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="they send SIGKILL")
 
@@ -131,7 +132,7 @@ def test_a_full_disk_is_named_and_spares_earlier_results(project, check_table, w
     }
     project.edit("experiment.toml", "runs = 2", "runs = 4")
     with monkeypatch.context() as patch:
-        patch.setattr(store, "replacing", filling)
+        patch.setattr(files, "replacing", filling)
         assert project.command("--jobs=1") == 1
     assert "the disk is full. Earlier results are intact" in capsys.readouterr().err
     assert not list(project.out.rglob(".draft-*")) and project.files().items() >= earlier.items()

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def conclude(comparison: Any, out: Path, has_report: bool) -> int:
     """Say what was played, where it is and what failed, and give the exit status."""
-    from fair_envs.experiments.folder import REPORT, RESULTS
+    from fair_envs.storage.folder import REPORT, RESULTS
 
     failures, statuses = comparison.failures, [cell.status for cell in comparison.cells]
     counts = ", ".join(f"{statuses.count(status):,} {status}" for status in dict.fromkeys(statuses))

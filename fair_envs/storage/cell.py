@@ -13,8 +13,8 @@ def titled(label: str, options: dict[str, Any]) -> str:
     return f"{label}({listed})" if listed else label
 
 
-class Side(NamedTuple):
-    """A game, an agent or an opponent: its label, and the values of the options that are swept."""
+class Variant(NamedTuple):
+    """A game, an agent or an opponent at one point of its sweep: its label, and the swept options' values."""
 
     label: str
     swept: dict[str, Any]
@@ -46,9 +46,9 @@ class Cell(NamedTuple):
         status: "done", "unsupported" or "failed", for the `reason` given.
     """
 
-    game: Side
-    agent: Side
-    opponent: Side
+    game: Variant
+    agent: Variant
+    opponent: Variant
     horizon: int
     runs: int
     metric: str
@@ -60,8 +60,10 @@ class Cell(NamedTuple):
     reason: str = ""
 
     @property
-    def sides(self) -> dict[str, Side]:
+    def variants(self) -> dict[str, Variant]:
         return {"game": self.game, "agent": self.agent, "opponent": self.opponent}
+
+    sides = variants
 
     @property
     def contest(self) -> tuple[str, str]:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import filelock
 
-from fair_envs.experiments.cell import Cell, Side
-from fair_envs.experiments.store import PARTS, check_format, header, reading, writing
+from fair_envs.storage.cell import Cell, Variant
+from fair_envs.storage.files import check_format, header, reading, writing
+from fair_envs.storage.store import PARTS
 
 RECORD, HISTORY, RESULTS, FIGURES = "experiment.json", "history", "results.parquet", "figures"
 REPORT, CSV, LATEX = "report.html", "scorecard.csv", "scorecard.tex"
@@ -73,5 +74,5 @@ def read_record(path: Path) -> tuple[Record, Path]:
 
 
 def _cell(fields: dict[str, Any]) -> Cell:
-    sides: dict[str, Any] = {role: Side(*fields[role]) for role in ("game", "agent", "opponent")}
-    return Cell(**fields | sides)
+    variants: dict[str, Any] = {role: Variant(*fields[role]) for role in ("game", "agent", "opponent")}
+    return Cell(**fields | variants)

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fair_envs.experiments.cell import Cell
-from fair_envs.experiments.pieces import Played
-from fair_envs.experiments.store import Store, header, writing
+from fair_envs.storage.cell import Cell
+from fair_envs.storage.files import header, writing
+from fair_envs.storage.store import Played, Store
 
 _NAMES = ("game", "agent", "opponent")
 _MEASURED = {
@@ -48,7 +48,9 @@ Options = dict[str, tuple[str, str]]
 
 def option_columns(cells: Sequence[Cell]) -> Options:
     """A column is named after its option, or `role_option` where that name would mean two things."""
-    found = dict.fromkeys((role, name) for cell in cells for role, side in cell.sides.items() for name in side.swept)
+    found = dict.fromkeys(
+        (role, name) for cell in cells for role, variant in cell.variants.items() for name in variant.swept
+    )
     names = [name for _, name in found]
     return {
         f"{role}_{name}" if name in _RESERVED or names.count(name) > 1 else name: (role, name) for role, name in found

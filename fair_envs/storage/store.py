@@ -1,12 +1,10 @@
-"""Finished pieces, as Parquet files that are written whole, never changed and never deleted."""
+"""Finished runs, as Parquet files that are written whole, never changed and never deleted."""
 
-import contextlib
-import errno
 import functools
 import json
 import secrets
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,12 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fair_envs.atomic import replacing
-from fair_envs.experiments import sources
-from fair_envs.experiments.pieces import Piece, Played
+from fair_envs.engine.numerics import Numbers
 from fair_envs.kit.agent import Bound
+from fair_envs.storage.files import check_format, header, reading, writing
 
-FORMAT = 1
 PARTS = "parts"
 _HELD_PARTS = 4
 _NUMBERS, _TEXTS = pa.list_(pa.float64()), pa.list_(pa.string())
@@ -49,39 +45,33 @@ _WRITING = {
 }
 
 
-def header() -> dict[str, Any]:
-    return {"format": FORMAT, "versions": sources.versions()}
+class Played(NamedTuple):
+    """The numbers of some consecutive runs of a cell.
+
+    Attributes:
+        values: Shaped (curves, runs, checkpoints). Each curve has its entry in `metrics` and in `seats`.
+        bound: What is proved for seat 0.
+        seconds: The time that `play` took, compiling aside.
+    """
+
+    rounds: Any
+    metrics: list[str]
+    seats: list[int]
+    values: Numbers
+    bound: Bound | None
+    seconds: float
 
 
-def check_format(found: Mapping[str, Any], path: Path | str) -> None:
-    if found["format"] != FORMAT:
-        raise NewerFormatError(f"{path} has format {found['format']}, and this fair-envs reads {FORMAT}; upgrade it")
+class Origin(NamedTuple):
+    """Which runs those are. The game, the agent and the opponent are their settings as JSON, for a reader's sake."""
 
-
-class NewerFormatError(ValueError):
-    """A later version wrote the folder."""
-
-
-@contextlib.contextmanager
-def reading(path: Path, remedy: str) -> Iterator[None]:
-    """Turns whatever a damaged file raises into an error that names it."""
-    try:
-        yield
-    except (NewerFormatError, PermissionError):
-        raise
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise ValueError(f"{path} is damaged ({error}); {remedy}") from error
-
-
-@contextlib.contextmanager
-def writing(path: Path) -> Iterator[Path]:
-    """A draft that replaces `path` whole. If it cannot, the error says that nothing was lost."""
-    try:
-        with replacing(path) as draft:
-            yield draft
-    except OSError as error:
-        cause = "the disk is full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else error.strerror or error
-        raise OSError(f"cannot write {path}: {cause}. Earlier results are intact; run again to go on") from error
+    key: str
+    first_run: int
+    runs: int
+    game: str
+    agent: str
+    opponent: str
+    seed: int
 
 
 class _Place(NamedTuple):
@@ -92,7 +82,7 @@ class _Place(NamedTuple):
 
 
 class Store:
-    """The pieces in `folder` that belong to these `keys`. Without a folder, pieces are kept in memory."""
+    """The runs in `folder` that belong to these `keys`. Without a folder, runs are kept in memory."""
 
     def __init__(self, folder: Path | None, keys: set[str]) -> None:
         self._folder = folder and folder.resolve() / PARTS
@@ -114,15 +104,15 @@ class Store:
         if reached < runs:
             yield range(reached, runs)
 
-    def add(self, finished: Sequence[tuple[Piece, Played]]) -> None:
+    def add(self, finished: Sequence[tuple[Origin, Played]]) -> None:
         name = f"{secrets.token_hex(8)}.parquet"
         if self._folder:
             with writing(self._folder / name) as draft:
                 pq.write_table(_table(finished), draft, **_WRITING)
         # The newest parts stay at hand, since a small experiment reads them straight back.
         self._keep(name, [played for _, played in finished])
-        for row, (piece, _) in enumerate(finished):
-            self._places[piece.key].append(_Place(piece.runs.start, len(piece.runs), name, row))
+        for row, (origin, _) in enumerate(finished):
+            self._places[origin.key].append(_Place(origin.first_run, origin.runs, name, row))
 
     def _keep(self, name: str, rows: list[Played]) -> None:
         self._held[name] = rows
@@ -147,21 +137,17 @@ class Store:
         return played._replace(values=blocks[0] if len(blocks) == 1 else np.hstack(blocks), seconds=seconds)
 
 
-def _table(finished: Sequence[tuple[Piece, Played]]) -> pa.Table:
+def _table(finished: Sequence[tuple[Origin, Played]]) -> pa.Table:
     rows = [
         (
-            piece.key,
-            piece.runs.start,
-            len(piece.runs),
-            *(entry.settings for entry in piece.recipe[:3]),
-            piece.recipe.seed,
+            *origin,
             played.seconds,
             _curves_text(tuple(played.metrics), tuple(played.seats)),
             played.rounds,
             played.values.astype("<f8", copy=False).data.cast("B"),
             *(played.bound or (None, None, None)),
         )
-        for piece, played in finished
+        for origin, played in finished
     ]
     schema = pa.schema(_COLUMNS, metadata={"fair_envs": json.dumps(header())})
     return pa.table([list(column) for column in zip(*rows, strict=True)], schema=schema)
