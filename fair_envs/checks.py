@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MAX_ROUNDS = 10**13
+_MAX_WHOLE = 2**512  # room for any seed, and within a float's range
 
 
 def shown(value: Any) -> str:
@@ -32,7 +33,7 @@ def _as_float(name: str, value: Any) -> float:
         raise ValueError(f"{name} is {shown(value)}, which is too large for a float") from None
 
 
-def whole(name: str, value: Any, least: int = 1, most: float = 2**64 - 1) -> int:
+def whole(name: str, value: Any, least: int = 1, most: float = _MAX_WHOLE) -> int:
     """`value` as an int. Floats such as 1e6 count."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not (is_number and least <= value < math.inf and value == int(value)):
@@ -47,7 +48,7 @@ def seed(value: Any) -> int:
     """A seed of 64 bits, or a fresh one in place of None. A longer one, such as Gymnasium draws, is hashed."""
     if value is None:
         return secrets.randbits(63)
-    given = whole("seed", value, 0, 2**512 - 1)
+    given = whole("seed", value, 0)
     return given if given < 2**64 else int(np.random.SeedSequence(given).generate_state(1, np.uint64)[0])
 
 
