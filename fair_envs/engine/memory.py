@@ -17,6 +17,7 @@ from fair_envs.engine.numerics import Numbers, compiled, kernel
 
 MAX_BYTES = 2**33
 _CACHE_LINE = 8  # in words
+_ZERO = bytes(8)
 
 
 @dataclass(eq=False, slots=True)
@@ -73,13 +74,18 @@ def per_run(initial: ArrayLike) -> Any:
     return Slot(_Block(values), values.shape)
 
 
+def _no_memory(shape: tuple[int, ...]) -> Numbers:
+    """Zeros that take no room, so that a Memory can refuse too many before any is allocated."""
+    return np.ndarray(shape, buffer=_ZERO, strides=(0,) * len(shape))
+
+
 def zeros(*shape: int) -> Any:
-    return Slot(_Block(np.zeros(shape)), shape)
+    return Slot(_Block(_no_memory(shape)), shape)
 
 
 def common(*shape: int) -> Any:
     """A slot of plain floats that the runs of a group share, such as the clock."""
-    return Slot(_Block(np.zeros(shape), is_common=True), shape)
+    return Slot(_Block(_no_memory(shape), is_common=True), shape)
 
 
 def stream(purpose: str) -> Any:
@@ -123,7 +129,7 @@ class Memory:
     `keys` holds each run's seed and number, from which `restart` derives its streams.
     """
 
-    def __init__(self, slots: Iterable[Slot], runs: int, width: int) -> None:
+    def __init__(self, slots: Iterable[Slot], runs: int, width: int, most: int = MAX_BYTES) -> None:
         self.runs, self.width, self.groups = runs, width, -(-runs // width)
         self.keys = np.zeros((runs, 2), np.uint64)
         self._offsets: dict[_Block, int] = {}
@@ -132,9 +138,9 @@ class Memory:
             self._offsets[block] = size
             words = block.initial.size * self._spread(block)
             size += words + -words % (_CACHE_LINE if width > 1 else 4)
-        if 8 * size * self.groups > MAX_BYTES:
-            needed = f"{8 * size * self.groups / 2**30:,.1f} GiB"
-            raise ValueError(f"{runs:,} runs of this match need {needed}, and the limit is {MAX_BYTES // 2**30} GiB")
+        if 8 * size * max(self.groups, 1) > most:
+            needed = f"{8 * size * max(self.groups, 1) / 2**30:,.1f} GiB"
+            raise ValueError(f"{runs:,} runs of this match need {needed}, and the limit is {most // 2**30} GiB")
         self._template = np.zeros(size)
         for block, offset in self._offsets.items():
             spread = self._spread(block)

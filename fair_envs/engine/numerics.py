@@ -45,6 +45,7 @@ __all__ = [
     "normalise_positive",
     "one_hot",
     "outer",
+    "random_distribution",
     "sample",
     "scale",
     "softmax",
@@ -282,6 +283,14 @@ def normalise_positive(x: Numbers) -> None:
     mass = total(x)
     for a in range(len(x)):
         x[a] = where(mass == 0, 1 / len(x), x[a] / mass)
+
+
+@kernel
+def random_distribution(stream: Numbers, out: Numbers) -> None:
+    """One drawn uniformly from the simplex."""
+    for a in range(len(out)):
+        out[a] = -log(1 - uniform(stream))
+    normalise_positive(out)
 
 
 @kernel

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fair_envs.engine.memory import Memory, Slot
 from fair_envs.engine.native.calls import Branch, Entry, Leaf, entry, runner
+from fair_envs.engine.native.compiler import may_draw
 from fair_envs.engine.native.fusion import Place, fused_address
 from fair_envs.engine.native.lanes import WIDTH
 from fair_envs.engine.numerics import kernel
@@ -68,6 +69,18 @@ def slots_in(thing: Any) -> Iterator[Slot]:
     elif isinstance(thing, Call | Host | tuple | list):
         for part in thing if isinstance(thing, tuple | list) else thing.arguments:
             yield from slots_in(part)
+
+
+def _classes_in(argument: Any) -> Iterator[type]:
+    if isinstance(argument, tuple):
+        yield type(argument)
+        for part in argument:
+            yield from _classes_in(part)
+
+
+def draws_nothing(steps: Iterable[Step]) -> bool:
+    """Whether these steps are sure to use no random number."""
+    return all(isinstance(step, Call) and not may_draw(step.function, *_classes_in(step.arguments)) for step in steps)
 
 
 class _Program:

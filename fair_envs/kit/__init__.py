@@ -6,7 +6,7 @@
 # Agents, and what they are told.
 from fair_envs.kit.agent import Agent, BatchedAgent, Bound, as_agent
 from fair_envs.kit.compiled_agent import CompiledAgent
-from fair_envs.seats.admission import CannotPlayError
+from fair_envs.seats.admission import CannotPlayError, secret_needs
 from fair_envs.seats.fields import ALWAYS, Feedback, Turn, revealed
 from fair_envs.seats.seat import Seat
 
@@ -20,6 +20,7 @@ from fair_envs.engine.routine import Call
 from fair_envs.games.family import Family
 from fair_envs.games.game import Game, Request, Rules, scale_for
 from fair_envs.games.loading import load_game
+from fair_envs.seats.mixing import one_member
 from fair_envs.seats.port import Port, Wiring
 
 # For networks, for solving a matrix game, and for partial monitoring.

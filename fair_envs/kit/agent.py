@@ -38,6 +38,8 @@ class Agent:
     informed: ClassVar[bool] = False
     #: If set, `own_action()` is asked for the action after each `strategy`, and the game draws none.
     draws_own_action: ClassVar[bool] = False
+    #: Whether it answers the others' past actions, so that they are ranked by `policy_regret`.
+    is_reactive: ClassVar[bool] = False
     #: What is proved about the agent and under which conditions, in a line.
     guarantee: ClassVar[str] = ""
     #: Raise this when saved state changes its meaning, and convert older states in `migrated`.

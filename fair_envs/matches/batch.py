@@ -37,7 +37,7 @@ class Job:
 
 
 @dataclass
-class Outcome:
+class Played:
     """A batch's results, with its runs on the first axis."""
 
     measures: dict[str, Numbers]
@@ -59,7 +59,7 @@ class Batch:
         self._match = Match(round_, len(numbers), [recording, [[*slots.values()] for slots in self._learnt]])
         self._routine = Routine(self._match.memory, round_.opening + round_.moves + recording)
 
-    def play(self, report: Callable[[int], None]) -> Outcome:
+    def play(self, report: Callable[[int], None]) -> Played:
         """Play to the end, telling `report` of each block's rounds. It may raise to stop the batch."""
         match = self._match
         try:
@@ -70,11 +70,11 @@ class Batch:
             raise
         finally:
             plain_learners = match.finish()
-        outcome = Outcome(*match.measure(snapshots, self._job.checkpoints))
+        outcome = Played(*match.measure(snapshots, self._job.checkpoints))
         outcome.trace = self._trace and self._trace.frame(self._numbers)
         outcome.joint = self._joint and self._joint.mean(match.memory)
         if "learners" in self._job.keep:
-            outcome.learners = [plain or self._detached(seat) for seat, plain in enumerate(plain_learners)]
+            outcome.learners = [self._learners(seat, plain) for seat, plain in enumerate(plain_learners)]
         return outcome
 
     def _play_blocks(self, report: Callable[[int], None]) -> list[Numbers]:
@@ -92,6 +92,13 @@ class Batch:
                 report(rounds * match.runs)
             snapshots.append(match.snapshot())
         return snapshots
+
+    def _learners(self, seat: int, plain: dict[int, Agent]) -> list[Agent]:
+        player = self._job.players[seat]
+        # A mixture of compiled and plain members has trained learners only for the runs that drew a plain one.
+        return (
+            [plain.get(run, player) for run in range(self._match.runs)] if player.is_plain() else self._detached(seat)
+        )
 
     def _detached(self, seat: int) -> list[Agent]:
         """A compiled seat's learners, as started agents that can go on outside the match."""

@@ -9,8 +9,8 @@ from fair_envs import checks
 from fair_envs.engine.memory import Memory, stream, zeros
 from fair_envs.engine.native.lanes import WIDTH
 from fair_envs.engine.numerics import Numbers, copy, kernel, uniform
-from fair_envs.engine.routine import Call, Host, Routine, Step, slots_in
-from fair_envs.games.game import Game, Request, stacked_tables
+from fair_envs.engine.routine import Call, Host, Routine, Step, draws_nothing, slots_in
+from fair_envs.games.game import Game, Request, Rules, stacked_tables
 from fair_envs.kit.agent import Agent
 from fair_envs.seats.admission import CannotPlayError, admit, secrets_in
 from fair_envs.seats.fields import FORESIGHT
@@ -58,6 +58,7 @@ class Round:
         self.ports = ports = rules.ports
         telling = [step for port, own in zip(ports, needs, strict=True) for step in _tell_of_others(port, ports, own)]
         self.wirings = [player.wire(port) for player, port in zip(players, ports, strict=True)]
+        self.beginning = [step for wiring in self.wirings for step in wiring.beginning]
         self.opening: list[Step] = [Call(tick, rules.clock), *rules.opening]
         self.moves: list[Step] = []
         for is_late in (False, True):
@@ -72,6 +73,12 @@ class Round:
             self.moves += wiring.update
         self.is_compiled = not any(isinstance(step, Host) for step in self.opening + self.moves)
         self.vectorised = self.is_compiled and rules.vectorised and all(wiring.vectorised for wiring in self.wirings)
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether all runs of one game are sure to be the same."""
+        loads_no_data = type(self.rules).prepare is Rules.prepare
+        return loads_no_data and draws_nothing([*self.beginning, *self.opening, *self.moves])
 
     def fills_lanes(self, runs: int) -> bool:
         """Whether one group of lanes is quicker than this many single runs. Large games vectorise either way."""
@@ -101,10 +108,13 @@ class Match:
         self.games: Sequence[Game] = [self.rules.game] * runs
         self._uniforms = zeros(self.rules.game.draws()) if redraws else None
         dealing = [Call(_fill_uniform, stream("random game"), self._uniforms)] if redraws else []
+        self._own = [(seat, *pair) for seat, wiring in enumerate(round_.wirings) for pair in wiring.measures.items()]
         self._watched = [*self.rules.ledger.values(), *(port.played for port in round_.ports)]
-        steps = [round_.opening, round_.moves, self.rules.summary, dealing, self._watched, extra]
+        self._watched += [slot for _, _, slot in self._own]
+        steps = [round_.beginning, round_.opening, round_.moves, self.rules.summary, dealing, self._watched, extra]
         self.memory = Memory(slots_in(steps), runs, WIDTH if round_.fills_lanes(runs) else 1)
         self._deal, self._summarise = Routine(self.memory, dealing), Routine(self.memory, self.rules.summary)
+        self._begin = Routine(self.memory, round_.beginning)
         spans = [self.memory.columns(slot) for slot in self._watched]
         self._columns = np.concatenate([np.arange(span.start, span.stop) for span in spans])
         self._ends = np.cumsum([span.stop - span.start for span in spans]).tolist()
@@ -121,6 +131,7 @@ class Match:
         elif games is not None:
             self.games = games
             self._lay(stacked_tables(games))
+        self._begin.once()
         for wiring in self.round.wirings:
             if wiring.host:
                 wiring.host.start(self.memory, range(self.runs), self.games)
@@ -130,9 +141,9 @@ class Match:
             if slot in self.memory:
                 self.memory.write(slot, tables[name])
 
-    def finish(self) -> list[list[Any]]:
-        """End the runs of every player in Python, and give each seat's learners."""
-        return [wiring.host.finish(range(self.runs)) if wiring.host else [] for wiring in self.round.wirings]
+    def finish(self) -> list[dict[int, Any]]:
+        """End the runs of every player in Python, and give each seat's learners by run."""
+        return [wiring.host.finish(range(self.runs)) if wiring.host else {} for wiring in self.round.wirings]
 
     def snapshot(self) -> Numbers:
         """What `measure` needs to know of this moment."""
@@ -145,7 +156,10 @@ class Match:
         spans = zip(self._watched, [0, *self._ends], self._ends, strict=False)
         values = [self.memory.by_run(slot, words[..., start:end]) for slot, start, end in spans]
         ledger = dict(zip(self.rules.ledger, values, strict=False))
-        return self.rules.measure(ledger, np.maximum(rounds, 1.0)), values[len(ledger) :]
+        measures, seats = self.rules.measure(ledger, np.maximum(rounds, 1.0)), len(self.round.ports)
+        for (seat, name, _), own in zip(self._own, values[len(ledger) + seats :], strict=True):
+            measures.setdefault(name, np.full((*own.shape[:2], seats), np.nan))[..., seat] = own[..., 0]
+        return measures, values[len(ledger) : len(ledger) + seats]
 
 
 class _DrawnGames(Sequence[Game]):

@@ -1,6 +1,7 @@
 """`play`: a match with every seat filled."""
 
 import copy
+import functools
 import math
 import os
 import threading
@@ -17,8 +18,9 @@ from fair_envs.engine.native.lanes import WIDTH
 from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
 from fair_envs.kit.agent import as_agent
-from fair_envs.matches.batch import Batch, Job, Outcome
+from fair_envs.matches.batch import Batch, Job, Played
 from fair_envs.matches.match import Round, check_seating
+from fair_envs.matches.policy_regret import POLICY_REGRET, add_policy_regret
 from fair_envs.matches.recorders import traced_fields
 from fair_envs.results.result import Result, checkpoints_for
 
@@ -26,7 +28,7 @@ MAX_RESULT_NUMBERS = 5 * 10**8
 _KEEPABLE = ("trace", "learners", "joint")
 _THREAD_WORK = 200_000  # rounds x runs x actions below which a second thread costs more than it saves
 
-_Plan = tuple[Round, list[int]]
+_Plan = tuple[Round, list[int]]  # a batch's round and its runs
 
 
 def play(
@@ -38,10 +40,11 @@ def play(
     *,
     checkpoints: Iterable[float] | None = None,
     keep: str | Iterable[str] = (),
-    metrics: str | Iterable[str] = (),
+    metrics: str | Iterable[str] | None = None,
     workers: int | None = None,
     progress: bool | None = None,
     first_run: int = 0,
+    **unknown: Any,
 ) -> Result:
     """Play `game` for `rounds` rounds, `runs` times over, and measure every seat's exact regret.
 
@@ -56,12 +59,16 @@ def play(
         seed: None picks a fresh seed, which the result records.
         checkpoints: The rounds after which to measure; the last round is always one. By default log-spaced.
         keep: Any of "trace", "learners" and "joint", which become attributes of the result.
-        metrics: Any of the game's `optional_metrics`.
+        metrics: Any of the game's `optional_metrics`, and "policy_regret". A seat that faces a reactive player
+            gets that one anyway, unless `metrics=()`.
         workers: How many threads to use. By default one for each core. Agents in Python use one.
         progress: Whether to show a progress bar. By default only on a terminal, after a second.
         first_run: The number of the first run, for splitting runs between calls.
     """
-    games = _games(game, runs)
+    for name in unknown:
+        hint = "; its number of rounds is rounds=" if name == "horizon" else "; give a game's options to load_game"
+        raise TypeError(f"play() got an unexpected keyword argument {name!r}{hint}")
+    games, asked = _games(game, runs), frozenset(checks.names(metrics or ()))
     players = agents if isinstance(agents, list | tuple) else [agents] * len(games[0].shape)
     rounds = games[0].max_rounds if rounds is None else rounds
     job = Job(
@@ -69,28 +76,37 @@ def play(
         checkpoints_for(checks.whole("rounds", rounds, most=checks.MAX_ROUNDS), checkpoints),
         checks.seed(seed),
         frozenset(checks.one_of("thing to keep:", name, _KEEPABLE) for name in checks.names(keep)),
-        frozenset(checks.names(metrics)),
+        asked - {POLICY_REGRET},
     )
     first_run = checks.whole("first_run", first_run, 0, 2**62)
     workers = _cores() if workers is None else checks.whole("workers", workers)
     _check_size(job, games)
+    result = _played(job, games, first_run, workers, progress)
+    if asked or metrics is None:
+        replay = functools.partial(_played, games=games, first_run=first_run, workers=workers, progress=progress)
+        add_policy_regret(result, job, replay, in_every_seat=POLICY_REGRET in asked)
+    return result
+
+
+def _played(job: Job, games: list[Game], first_run: int, workers: int, progress: bool | None) -> Result:
     if job.checkpoints[-1] * len(games) * sum(games[0].shape) < _THREAD_WORK:
         workers = 1
     plans = list(_plans(job, games, workers))
 
-    def play_batch(plan: _Plan, report: Callable[[int], None]) -> Outcome:
+    def play_batch(plan: _Plan, report: Callable[[int], None]) -> Played:
         round_, indices = plan
         return Batch(job, round_, [first_run + i for i in indices], [games[i] for i in indices]).play(report)
 
-    total, hidden = job.checkpoints[-1] * len(games), None if progress is None else not progress
+    total = job.checkpoints[-1] * sum(len(indices) for _, indices in plans)
+    hidden = None if progress is None else not progress
     with tqdm(
         total=total, unit=" rounds", unit_scale=True, leave=False, disable=hidden, delay=1 - bool(progress)
     ) as bar:
         if workers > 1 and len(plans) > 1 and all(round_.is_compiled for round_, _ in plans):
-            outcomes = _in_threads(play_batch, plans, workers, bar)
+            parts = _in_threads(play_batch, plans, workers, bar)
         else:
-            outcomes = [play_batch(plan, bar.update) for plan in plans]
-    return _joined(job, games, outcomes, [index for _, indices in plans for index in indices], first_run)
+            parts = [play_batch(plan, bar.update) for plan in plans]
+    return _joined(job, games, parts, [index for _, indices in plans for index in indices], first_run)
 
 
 def _cores() -> int:
@@ -141,6 +157,8 @@ def _plans(job: Job, games: Sequence[Game], workers: int) -> Iterator[_Plan]:
             yield round_, indices[:1]
             yield from ((job.round_for([games[index]]), [index]) for index in indices[1:])
             continue
+        if len(indices) > 1 and "learners" not in job.keep and round_.is_deterministic:
+            indices = sorted({id(games[index]): index for index in indices}.values())
         spare = len(indices) % WIDTH
         in_lanes = 0 if not round_.vectorised else len(indices) - (0 if round_.fills_lanes(spare) else spare)
         for part, width, most in ((indices[:in_lanes], WIDTH, 16), (indices[in_lanes:], 1, 64)):
@@ -152,7 +170,7 @@ class _StoppedError(Exception):
     """Another batch failed, or the user pressed Ctrl-C."""
 
 
-def _in_threads(play_batch: Callable[..., Outcome], plans: list[_Plan], workers: int, bar: Any) -> list[Outcome]:
+def _in_threads(play_batch: Callable[..., Played], plans: list[_Plan], workers: int, bar: Any) -> list[Played]:
     stop, lock = threading.Event(), threading.Lock()
 
     def report(rounds: int) -> None:
@@ -175,29 +193,32 @@ def _in_threads(play_batch: Callable[..., Outcome], plans: list[_Plan], workers:
         pool.shutdown(cancel_futures=True)
 
 
-def _joined(job: Job, games: list[Game], outcomes: list[Outcome], indices: list[int], first_run: int) -> Result:
-    order, seats = np.argsort(indices), range(len(job.players))
+def _joined(job: Job, games: list[Game], parts: list[Played], indices: list[int], first_run: int) -> Result:
+    place_of_run = {index: place for place, index in enumerate(indices)}
+    place_of_game = {id(games[index]): place for index, place in place_of_run.items()}  # for runs that were not played
+    order = [place_of_run.get(index, place_of_game[id(game)]) for index, game in enumerate(games)]
+    seats = range(len(job.players))
 
-    def join(parts: list[Any]) -> Any:
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)[order]
+    def join(arrays: list[Any]) -> Any:
+        return arrays[0] if len(arrays) == 1 and len(arrays[0]) == len(games) else np.concatenate(arrays)[order]
 
     result = Result.of(
         games,
         [copy.copy(player) for player in job.players],
         job.checkpoints,
-        {name: join([outcome.measures[name] for outcome in outcomes]) for name in outcomes[0].measures},
-        [join([outcome.strategies[seat] for outcome in outcomes]) for seat in seats],
+        {name: join([part.measures[name] for part in parts]) for name in parts[0].measures},
+        [join([part.strategies[seat] for part in parts]) for seat in seats],
         job.seed,
         first_run,
     )
     if "joint" in job.keep:
-        result.joint = join([outcome.joint for outcome in outcomes])
+        result.joint = join([part.joint for part in parts])
     if "learners" in job.keep:
-        by_seat = [[learner for outcome in outcomes for learner in outcome.learners[seat]] for seat in seats]
+        by_seat = [[learner for part in parts for learner in part.learners[seat]] for seat in seats]
         result.learners = [[learners[index] for index in order] for learners in by_seat]
     if "trace" in job.keep:
         import pandas as pd
 
-        frame = pd.concat([outcome.trace for outcome in outcomes])
+        frame = pd.concat([part.trace for part in parts])
         result.trace = frame.sort_values(["run", "round", "seat"], ignore_index=True)
     return result

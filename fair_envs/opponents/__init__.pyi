@@ -5,7 +5,12 @@ from .adversaries import Zipf as Zipf
 from .informed import BestResponse as BestResponse
 from .informed import Equilibrium as Equilibrium
 from .informed import InformedHedge as InformedHedge
+from .mixture import Mixture as Mixture
 from .optimistic import OptimisticHedge as OptimisticHedge
+from .reactive import Grim as Grim
+from .reactive import MemoryOne as MemoryOne
+from .reactive import TitForTat as TitForTat
+from .reactive import WinStayLoseShift as WinStayLoseShift
 from .scripted import Fixed as Fixed
 from .scripted import Replay as Replay
 from .scripted import Uniform as Uniform

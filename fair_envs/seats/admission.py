@@ -3,8 +3,10 @@
 from typing import Any
 
 from fair_envs import checks, registry
-from fair_envs.seats.fields import FIELDS
+from fair_envs.seats.fields import ALWAYS, FIELDS
 from fair_envs.seats.seat import Seat
+
+_FAIR_SEAT = Seat(shape=(2, 2), horizon=1, reveals=ALWAYS | {"reward", "opponent_actions"}, family="fair_zero_sum")
 
 
 class CannotPlayError(ValueError):
@@ -33,6 +35,10 @@ def refusal(agent: Any, seat: Seat, secrets: frozenset[str] = frozenset()) -> st
     return agent.refusal(seat)
 
 
+def secret_needs(agent: Any) -> list[str]:
+    return [need for need in agent.needs if need in FIELDS and FIELDS[need].is_secret]
+
+
 def secrets_in(game: Any, index: int) -> frozenset[str]:
     """All that an informed opponent in this seat of a match may need."""
     return game.secrets(index) | ({"submitted_actions", "current_strategies"} if len(game.shape) > 1 else set())
@@ -48,4 +54,6 @@ def admit(agent: Any, game: Any, seat: Seat, secrets: frozenset[str] = frozenset
     if reason := refusal(agent, seat, secrets):
         able = ", ".join(able_agents(seat, secrets)) or "none that are registered"
         message = f"{agent!r} cannot play seat {seat.index} of {game}: {reason}. Agents that can: {able}."
+        if game.family == "full_information" and len(game.shape) == 2 and refusal(agent, _FAIR_SEAT) is None:
+            message += " To play a constant-sum game as a fair one, load it with family='fair_zero_sum'."
         raise CannotPlayError(message, reason)

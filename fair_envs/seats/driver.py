@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.engine.memory import Memory, Slot
+from fair_envs.engine.memory import MAX_BYTES, Memory, Slot
 from fair_envs.engine.numerics import Numbers
 from fair_envs.engine.routine import Call, Routine, Step, slots_in
 from fair_envs.seats.fields import FEEDBACK, checked_field
+from fair_envs.seats.hosted import HostedSeat
 from fair_envs.seats.port import Port, Wiring, tick
+
+_MAX_BYTES_EACH = 2**30
 
 
 class Driver:
@@ -38,8 +41,11 @@ class Driver:
         self.choosing += [*([] if wiring.submits else [port.commit(draws)]), *acting]
         self.learning = [*hearing, *wiring.update, Call(tick, port.clock)]
         inputs = {name: getattr(port, name) for name in sorted({*FEEDBACK, "groups"})}
-        slots = slots_in([self.choosing, self.learning, [*inputs.values()], [*self._lasting.values()]])
-        self.memory = Memory(slots, copies, width=1)
+        slots = slots_in(
+            [wiring.beginning, self.choosing, self.learning, [*inputs.values()], [*self._lasting.values()]]
+        )
+        self.memory = Memory(slots, copies, width=1, most=min(MAX_BYTES, copies * _MAX_BYTES_EACH))
+        self._begin = Routine(self.memory, wiring.beginning)
         self._columns = {name: self.memory.columns(slot) for name, slot in inputs.items()}
         self.choose, self.learn = Routine(self.memory, self.choosing), Routine(self.memory, self.learning)
 
@@ -47,12 +53,13 @@ class Driver:
         """Begin these copies afresh, from a seed and a number each, or else from the seat's generator."""
         if keys is not None:
             self.memory.keys[copies] = keys
-        elif not self.wiring.host:
+        elif not isinstance(self.wiring.host, HostedSeat):
             self.memory.keys[copies] = np.random.default_rng(self.port.seat.rng).integers(
                 2**64, size=2, dtype=np.uint64
             )
         self.memory.restart(copies.start, copies.stop)
         self.memory.arena[copies, self._columns["t"]] = 1
+        self._begin.run(copies.start, copies.stop, 1)
         if self.wiring.host:
             self.wiring.host.start(self.memory, copies, [])
 

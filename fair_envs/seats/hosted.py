@@ -4,8 +4,8 @@ import collections
 import copy
 import dataclasses
 import functools
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,24 +16,24 @@ from fair_envs.seats.fields import FIELDS, Feedback
 from fair_envs.seats.port import InvalidStrategyError, Port, Wiring, is_distribution
 
 
-def _first_improper(strategies: Numbers, first: int, last: int) -> int:
+def _first_improper(strategies: Numbers, runs: Any) -> int:
     """Forgive the rounding of float32 networks and LP solvers, and nothing more. -1 means that all pass."""
-    for run in range(first, last):
+    for run in runs:
         if not is_distribution(strategies[run], 1e-5, 1e-9):
             return run
         normalise_positive(strategies[run])
     return -1
 
 
-def _are_possible(strategies: Numbers, actions: Numbers, first: int, last: int) -> bool:
-    for run in range(first, last):
+def _are_possible(strategies: Numbers, actions: Numbers, runs: Any) -> bool:
+    for run in runs:
         action = actions[run, 0]
         if not (0 <= action < strategies.shape[1] and action == int(action) and strategies[run, int(action)] > 0):
             return False
     return True
 
 
-def _copied(name: str, view: Any, rows: int | slice) -> Any:
+def _copied(name: str, view: Any, rows: Any) -> Any:
     """A field's value in one run, or with a leading axis in several."""
     if isinstance(view, tuple):
         return [each[rows].copy() for each in view]
@@ -41,7 +41,7 @@ def _copied(name: str, view: Any, rows: int | slice) -> Any:
     kind = int if field.choices else float
     if field.size:
         return view[rows].astype(kind)
-    return view[rows, 0].astype(kind) if isinstance(rows, slice) else kind(view.item(rows, 0))
+    return kind(view.item(rows, 0)) if type(rows) is int else view[rows, 0].astype(kind)
 
 
 @functools.cache
@@ -49,12 +49,20 @@ def _context_type(names: tuple[str, ...]) -> Any:
     return collections.namedtuple("Context", names)
 
 
+class _Share(NamedTuple):
+    """One copy of the agent, its runs, and how to index a view by them."""
+
+    learner: Any
+    runs: Any
+    rows: Any
+
+
 class HostedSeat:
     """Copies of `agent`, moved by Host steps: one for each run, or one for all runs if it is batched."""
 
     def __init__(self, agent: Any, port: Port) -> None:
         self.agent, self._port = agent, port
-        self.learners: dict[int, Any] = {}
+        self._shares: dict[int, _Share] = {}  # by their first runs
         needs = agent.needs_in(port.seat)
         contexts = [name for name in needs if FIELDS[name].is_context]
         self._contexts = (
@@ -73,49 +81,50 @@ class HostedSeat:
             host=self,
         )
 
-    def start(self, memory: Memory, runs: range, games: Sequence[Any]) -> None:
-        """Begin these runs. Unless the seat has a generator, each copy's comes from its first run's key."""
+    def start(self, memory: Memory, runs: range, games: Sequence[Any], among: Any = True) -> None:
+        """Begin those of `runs` that a mask has. Unless the seat has a generator, a copy's is its first run's."""
         is_batched, seat = self.agent.is_batched, self._port.seat
         if is_batched and len(runs) != memory.runs:
             raise ValueError(f"{self.agent!r} is batched, so all its {memory.runs} runs must begin together")
         self.finish(runs)
-        for run in runs[:1] if is_batched else runs:
-            seed, number = memory.keys[run].tolist()
+        chosen = np.array(runs)[np.broadcast_to(among, memory.runs)[runs]]
+        for own in [chosen] if is_batched and len(chosen) else chosen[:, None]:
+            seed, number = memory.keys[first := own.item(0)].tolist()
             key = np.random.SeedSequence(seed, spawn_key=(number, digest64(f"seat {seat.index}")))
-            game = games[run] if self.agent.informed else None
-            if game and is_batched and any(other is not game for other in games):
-                game = list(games)
-            own = dataclasses.replace(seat, rng=seat.rng or np.random.default_rng(key), game=game)
-            learner = copy.deepcopy(self.agent)
-            self.learners |= dict.fromkeys(runs if is_batched else [run], learner)
-            learner.start(own, *[len(runs)] * is_batched)
+            game = games[first] if self.agent.informed else None
+            if game and any(games[run] is not game for run in own):
+                game = [games[run] for run in own]
+            rows = first if not is_batched else slice(None) if len(own) == memory.runs else own
+            share = self._shares[first] = _Share(copy.deepcopy(self.agent), own, rows)
+            told = dataclasses.replace(seat, rng=seat.rng or np.random.default_rng(key), game=game)
+            share.learner.start(told, *[len(own)] * is_batched)
 
-    def finish(self, runs: Iterable[int]) -> list[Any]:
-        """End these runs, and give the learners of those that had not ended yet."""
-        ended = [self.learners.pop(run) for run in runs if run in self.learners]
-        for learner in ended[:1] if self.agent.is_batched else ended:
-            learner.finish()
-        return ended
+    def learner(self) -> Any:
+        """The copy that plays run 0."""
+        return self._shares[0].learner
 
-    def _shares(self, runs: range) -> Iterable[tuple[int, int, int | slice]]:
-        """Each learner's first run, the run after its last, and its rows of a view."""
-        if self.agent.is_batched:
-            return [(runs.start, runs.stop, slice(runs.start, runs.stop))]
-        return [(run, run + 1, run) for run in runs]
+    def finish(self, runs: Sequence[int]) -> dict[int, Any]:
+        """End these runs, and give the learner of each that had not ended yet."""
+        ended = [self._shares.pop(run) for run in runs if run in self._shares]
+        for share in ended:
+            share.learner.finish()
+        return {run: share.learner for share in ended for run in share.runs.tolist()}
+
+    def _playing(self, runs: range) -> Any:
+        return self._shares.values() if self.agent.is_batched else filter(None, map(self._shares.get, runs))
 
     def _choose(self, runs: range, clock: Numbers, strategies: Numbers, submitted: Numbers, *seen: Any) -> None:
-        for first, last, rows in self._shares(runs):
+        for learner, own, rows in self._playing(runs):
             context = [_copied(name, view, rows) for name, view in zip(self._contexts, seen, strict=True)]
-            learner, out = self.learners[first], strategies[rows]
             given = learner.strategy(_context_type(self._contexts)(*context) if seen[1:] else (*context, None)[0])
-            if not _written(given, out):
-                self._refuse(given, clock.item(first, 0), out.shape)
-            if (run := compiled(_first_improper)(strategies, first, last)) >= 0:
-                self._refuse(strategies[run].copy() if out.ndim > 1 else given, clock.item(first, 0), out.shape)
+            batch = () if type(rows) is int else own.shape
+            if not _written(given, strategies, rows, shape := batch + strategies.shape[1:]):
+                self._refuse(given, clock[own[0], 0], shape)
+            if (run := compiled(_first_improper)(strategies, own)) >= 0:
+                self._refuse(strategies[run].copy() if batch else given, clock[run, 0], shape)
             if self.agent.draws_own_action:
-                action = learner.own_action()
-                is_written = _written(action, submitted[rows, 0, ...])
-                if not (is_written and compiled(_are_possible)(strategies, submitted, first, last)):
+                is_written = _written(action := learner.own_action(), submitted[:, 0], rows, batch)
+                if not (is_written and compiled(_are_possible)(strategies, submitted, own)):
                     raise InvalidStrategyError(f"{self.agent!r} drew {action!r}, which its strategy cannot give")
 
     def _refuse(self, given: Any, t: float, shape: tuple[int, ...]) -> None:
@@ -128,17 +137,17 @@ class HostedSeat:
     def _learn(self, runs: range, clock: Numbers, *views: Numbers) -> None:
         shown = self._port.shown
         heard = [pair for pair in zip(self._fields, views, strict=True) if pair[0] in shown or pair[0] in self._extras]
-        for first, _, rows in self._shares(runs):
+        for learner, own, rows in self._playing(runs):
             fields = {name: _copied(name, view, rows) for name, view in heard}
-            self.learners[first].update(Feedback(t=int(clock.item(first, 0)), **fields))
+            learner.update(Feedback(t=int(clock.item(own.item(0), 0)), **fields))
 
 
-def _written(given: Any, out: Numbers) -> bool:
-    """Copy `given` to `out`, if it is numbers of just that shape."""
+def _written(given: Any, view: Numbers, rows: Any, shape: tuple[int, ...]) -> bool:
+    """Copy `given` to these rows, if it is numbers of just this shape."""
     try:
         values = np.asarray(given)
-        if fits := values.shape == out.shape:
-            out[...] = values
+        if fits := values.shape == shape:
+            view[rows] = values
     except (TypeError, ValueError):
         return False
     return fits

@@ -6,7 +6,6 @@ Nothing in it is pickled, and the only code that it can name is a registered age
 import contextlib
 import dataclasses
 import json
-import zipfile
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from fair_envs.seats.naming import settings
 from fair_envs.seats.seat import Seat
 
 FORMAT, VERSION = "fair-envs learner", 1
+_MAX_BYTES = 2**31
 _COLLECTIONS = {"tuple": tuple, "set": frozenset}
 
 
@@ -43,6 +43,8 @@ def reading(path: str | PathLike[str]) -> Iterator[Saved]:
     with open(path, "rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                if (size := sum(member.file_size for member in archive.zip.infolist())) > _MAX_BYTES:
+                    raise ValueError(f"it unpacks to {size:,} bytes, and the limit is {_MAX_BYTES:,}")
                 header = json.loads(archive["header"].tobytes())
                 if header["format"] != FORMAT:
                     raise KeyError(FORMAT)
@@ -53,10 +55,12 @@ def reading(path: str | PathLike[str]) -> Iterator[Saved]:
             if version < agent.state_version:
                 agent, state = agent.migrated(state, version, seat)
             yield Saved(agent, seat, state, progress)
-        except (zipfile.BadZipFile, KeyError, AttributeError, EOFError) as error:
-            raise ValueError(f"cannot load {path}: it is damaged, or is not a saved learner ({error})") from error
         except (TypeError, ValueError) as error:
             raise ValueError(f"cannot load {path}: {error}") from error
+        except ImportError:
+            raise
+        except Exception as error:  # a damaged archive can make its readers raise anything
+            raise ValueError(f"cannot load {path}: it is damaged, or is not a saved learner ({error})") from error
 
 
 def _encoded(value: Any, arrays: dict[str, Any]) -> Any:

@@ -13,6 +13,7 @@ from fair_envs.seats import learner_file
 from fair_envs.seats.admission import CannotPlayError, refusal
 from fair_envs.seats.driver import Driver
 from fair_envs.seats.fields import ALWAYS, FEEDBACK, FIELDS, HiddenFeedbackError, checked_field, checked_numbers
+from fair_envs.seats.hosted import HostedSeat
 from fair_envs.seats.observation import fields_read
 from fair_envs.seats.port import Port
 from fair_envs.seats.seat import Seat
@@ -55,8 +56,8 @@ class Learner:
         self._driver = Driver(port, wiring, acting=acting)
         self._driver.restart()
         self._driver.memory.write(port.dice, np.random.SFC64(dice).state["state"]["state"].view(np.float64))
-        if wiring.host:
-            self.agent = wiring.host.learners[0]
+        if isinstance(wiring.host, HostedSeat):
+            self.agent = wiring.host.learner()
         else:
             self.agent.driver = self._driver
 

@@ -1,7 +1,7 @@
 """The slots through which a seat and the rules talk, and the steps that every seat shares."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from fair_envs.engine.memory import Slot, common, stream, zeros
@@ -85,6 +85,8 @@ class Wiring:
         submits: Whether the steps also write the submitted action, so that none is to be drawn.
         host: For a player in Python, the object that starts and finishes its runs.
         observed: For a player that needs the observation, the slots that this is kept in.
+        beginning: Steps that run once, when a run begins.
+        measures: Slots of one number each, which results report for this seat, by name.
     """
 
     strategy: Sequence[Step]
@@ -94,6 +96,8 @@ class Wiring:
     submits: bool = False
     host: Any = None
     observed: Any = ()
+    beginning: Sequence[Step] = ()
+    measures: Mapping[str, Slot] = field(default_factory=dict)
 
 
 class InvalidStrategyError(ValueError):

@@ -104,7 +104,8 @@ def test_only_blum_mansour_reaches_correlated_equilibrium_in_shapleys_game():
 @pytest.mark.parametrize("actions", [(2, 5), (1, 3), (3, 1, 2), (4,)], ids=str)
 def test_every_learner_finds_the_best_action_in_each_seat(name, actions):
     game = load_game("random_general_sum", actions=actions, seed=3)
-    agent = registry.agent_class(name)(**{"eta": 0.5} if name in ("hood", "lrl_oftrl") else {})
+    settings = {"hood": {"eta": 0.5}, "lrl_oftrl": {"eta": 0.5}, "magnetic_mirror_descent": {"tau": 0}}
+    agent = registry.agent_class(name)(**settings.get(name, {}))
     for seat in range(len(actions)):
         result = play(game, [agent if index == seat else "uniform" for index in range(len(actions))], 20_000)
         values = game.action_values([np.full(count, 1 / count) for count in actions])[seat]
@@ -141,6 +142,67 @@ def test_a_run_has_the_same_bits_alone_and_beside_other_games(name, actions):
 def test_a_bad_step_is_refused(name, eta):
     with pytest.raises(ValueError, match="eta"):
         registry.agent_class(name)(eta=eta)
+
+
+@pytest.mark.parametrize(
+    "agent, pennies, random, swaps",
+    [
+        (agents.OptimisticGradient(), 0, 0, 261),
+        (agents.BlumMansour("log_barrier"), 0, 0.27, 0.41),
+        (agents.MagneticMirrorDescent(), 0.027, 0.16, 440),
+    ],
+    ids=str,
+)
+def test_last_strategies_and_swap_regret_match_a_separate_implementations(agent, pennies, random, swaps):
+    games = ["tilted_pennies", load_game("random_zero_sum", players=2, actions=10, seed=0)]
+    gaps = [play(game, agent, 1e4).values("nash_conv")[0, -1] for game in games]
+    assert gaps == pytest.approx([pennies, random], rel=0.04, abs=1e-7)
+    result = play("tilted_shapley", agent, 1e4, metrics="swap_regret")
+    assert result.metrics["swap_regret"][0, -1].max() == pytest.approx(swaps, rel=0.02)
+
+
+@every_learner
+def test_the_first_strategy_is_the_initial_one_and_no_bound_is_claimed(name):
+    for initial in ([0.9, 0.1], [0.05, 0.95], [0, 1]):  # with two of five actions, HOOD pads this seat
+        result = play(UNEVEN, [registry.agent_class(name)(initial=initial), "uniform", "uniform"], 3)
+        np.testing.assert_allclose(result.strategies[0][0, 0], initial, atol=1e-9)
+        assert result.bound() is None
+
+
+def test_hedge_takes_its_initial_strategy_as_a_prior():
+    learner = agents.Hedge(0.5, initial=[0.2, 0.8]).learner(Seat(actions=2, payoff_range=(-1, 1)))
+    learner.act()
+    learner.observe(payoffs=[1, -1])
+    learner.act()
+    assert learner.strategy[0] / learner.strategy[1] == pytest.approx(0.25 * math.e)
+
+
+def test_random_starts_find_both_pure_equilibria_of_chicken():
+    result = play("chicken", agents.Hedge(0.5, initial="random"), 500, runs=3, first_run=1)
+    more = play("chicken", agents.Hedge(0.5, initial="random"), 500, runs=32)
+    np.testing.assert_array_equal(result.regret, more.regret[1:4])
+    row, column = (strategies[:, -1, 0].round(3) for strategies in more.strategies)
+    assert set(zip(row, column, strict=True)) == {(0, 1), (1, 0)}
+
+
+def test_an_initial_strategy_that_does_not_fit_is_refused():
+    with pytest.raises(ValueError, match="has 2 entries, and the seat has 3"):
+        play("tilted_shapley", agents.RegretMatching(initial=[0.5, 0.5]), 1)
+    for initial in ("uniform", [0.5, 0.6]):
+        with pytest.raises(ValueError, match="initial"):
+            agents.HOOD(initial=initial)
+
+
+@every_learner
+def test_live_learning_does_not_depend_on_the_payoffs_units(name):
+    kind = registry.agent_class(name)
+    agent = kind(30.0 if name == "hood" else 0.5) if hasattr(kind(), "eta") else kind()  # HOOD then switches
+    learners = [agent.learner(Seat(actions=3, payoff_range=span)) for span in ((-1, 1), (200, 1224))]
+    for losses in np.random.default_rng(0).random((12, 3)):
+        for learner in learners:
+            learner.act()
+            learner.observe(losses=losses)
+        np.testing.assert_allclose(*(learner.strategy for learner in learners), atol=1e-8)
 
 
 def test_blum_mansour_refuses_a_bandit_base():

@@ -115,6 +115,42 @@ class CautiousOptimism(Learner):
             lam -= step
 
 
+class LogBarrier(Learner):
+    def choose(self):
+        th = (self.eta or 1) * (self.y + self.g)
+        return LRLOFTRL.solve(th.max() - th, np.ones(len(th)), 1)
+
+
+class MagneticMirrorDescent(Learner):
+    def start(self, seat):
+        super().start(seat)
+        self.logits = np.zeros(seat.actions)
+
+    def choose(self):
+        return softmax(self.logits)
+
+    def update(self, feedback):
+        eta = self.eta or 0.1
+        self.logits = (np.log(self.x) + eta * feedback.payoffs) / (1 + eta * 0.1)
+
+
+def project(y):
+    return np.maximum(0, y - ((np.sort(y)[::-1].cumsum() - 1) / np.arange(1, len(y) + 1)).max())
+
+
+class OptimisticGradient(Learner):
+    def start(self, seat):
+        super().start(seat)
+        self.z, self.step = np.full(seat.actions, 1 / seat.actions), 0
+
+    def choose(self):
+        return project(self.z + self.step)
+
+    def update(self, feedback):
+        self.step = (self.eta or 0.1) * feedback.payoffs
+        self.z = project(self.z + self.step)
+
+
 class Forecaster(Learner):
     """Also keeps `stages`, whose sum is the forecast of the next `g`."""
 
@@ -214,6 +250,9 @@ AGENTS = {
     "fictitious_play": FictitiousPlay,
     "hedge": Hedge,
     "hood": HOOD,
+    "log_barrier": LogBarrier,
+    "magnetic_mirror_descent": MagneticMirrorDescent,
+    "optimistic_gradient": OptimisticGradient,
     "lrl_oftrl": LRLOFTRL,
     "optimistic_hedge": OptimisticHedge,
     "predictive_regret_matching_plus": PredictiveRegretMatchingPlus,

@@ -13,7 +13,7 @@ Guarantee: regret O(N (ln K)^2 ln T) in self-play. We have not checked the paper
 import math
 from typing import Any, NamedTuple
 
-from fair_envs.agents.parts import FullInformationLearner, Leader, newton, optimistic, weigh
+from fair_envs.agents.parts import Entropy, FullInformationLearner, Initial, Leader, newton, optimistic, weigh
 from fair_envs.kit import Numbers, Seat, checks, largest, maximum, minimum, scale, where
 
 
@@ -24,6 +24,9 @@ class CautiousEntropy(NamedTuple):
         top = eta * largest(s)
         _, mass = newton(self, self.patience / maximum(self.patience, -top), eta, s, top, x)
         scale(x, 1 / mass)
+
+    def invert(self, eta: float, x: Numbers) -> None:
+        Entropy().invert(eta, x)  # lam is 1 there
 
     def refine(self, lam: float, eta: float, s: Numbers, top: float, x: Numbers) -> tuple[Any, ...]:
         mass, mean, variance = weigh(eta, s, top, lam, 1.0, x)
@@ -37,7 +40,8 @@ class CautiousOptimism(FullInformationLearner):
 
     guarantee = "regret O(N ln^2 K ln T) in self-play"
 
-    def __init__(self, eta: float | None = None) -> None:
+    def __init__(self, eta: float | None = None, *, initial: Initial = None) -> None:
+        super().__init__(initial=initial)
         self.eta = None if eta is None else checks.positive("eta", eta)
 
     def step_size(self, seat: Seat) -> float:

@@ -17,7 +17,7 @@ the default is ours and carries no guarantee.
 import math
 from typing import Any, NamedTuple
 
-from fair_envs.agents.parts import FullInformationLearner, Leader, forecast, newton, weigh
+from fair_envs.agents.parts import FullInformationLearner, Initial, Leader, forecast, log_odds, newton, weigh
 from fair_envs.kit import Numbers, Seat, checks, fma, largest, log, maximum, minimum, per_run, scale
 
 
@@ -32,6 +32,11 @@ class LiftedEntropy(NamedTuple):
         top = eta * largest(s)
         self.r[0], mass = newton(self, self.bracketed(self.r[0], top), eta, s, top, x)
         scale(x, 1 / mass)
+
+    def invert(self, eta: float, x: Numbers) -> None:
+        log_mass, mean = log_odds(x)
+        r = self.A + log_mass + mean
+        scale(x, math.sqrt(fma(r, r, 1.0)) / (r * eta))
 
     def refine(self, r: float, eta: float, s: Numbers, top: float, x: Numbers) -> tuple[Any, ...]:
         square = fma(r, r, 1.0)
@@ -52,7 +57,8 @@ class ECHO(FullInformationLearner):
 
     guarantee = "constant regret in self-play, but only at a step too small to use"
 
-    def __init__(self, eta: float = 0.1) -> None:
+    def __init__(self, eta: float = 0.1, *, initial: Initial = None) -> None:
+        super().__init__(initial=initial)
         self.eta = checks.positive("eta", eta)
 
     def initial_state(self, seat: Seat) -> Leader:

@@ -1,6 +1,6 @@
 """Fictitious play: the best reply to the past.
 
-Source: Brown (1951), from memory. Round 1 is uniform. After that,
+Source: Brown (1951), from memory. Round 1 is uniform, or `initial`. After that,
 
     x_t = the action with the largest sum of v_1, ..., v_{t-1}, the lowest on ties
 
@@ -12,17 +12,21 @@ Guarantee: none. An adversary can make its regret grow linearly.
 from typing import NamedTuple
 
 from fair_envs.agents.parts import FullInformationLearner, Sum
-from fair_envs.kit import Numbers, Seat, Turn, fill, first_best, zeros
+from fair_envs.kit import Numbers, Seat, Turn, copy, first_best, per_run, zeros
 
 
 class BestReply(NamedTuple):
     scores: Sum
+    first: Numbers
+
+    def begin(self, x: Numbers) -> None:
+        copy(x, self.first)
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
         if turn.t > 1:
             first_best(self.scores.s, out)
         else:
-            fill(out, 1 / len(out))
+            copy(self.first, out)
 
     def update(self, turn: Turn) -> None:
         self.scores.update(turn)
@@ -32,4 +36,4 @@ class FictitiousPlay(FullInformationLearner):
     """Plays the action that has done best so far."""
 
     def initial_state(self, seat: Seat) -> BestReply:
-        return BestReply(Sum(zeros(seat.actions)))
+        return BestReply(Sum(zeros(seat.actions)), per_run([1 / seat.actions] * seat.actions))

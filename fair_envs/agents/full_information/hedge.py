@@ -1,6 +1,6 @@
 """Hedge: exponential weights.
 
-Source: Freund and Schapire (1997), with the textbook step sizes, from memory.
+Source: Freund and Schapire (1997). The update agrees with the `noregret` package; the steps and bounds are from memory.
 
     y_t = y_{t-1} + v_t - <x_t, v_t>
     x_t = softmax(eta_t y_{t-1})
@@ -17,7 +17,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fair_envs.agents.parts import AnytimeStep, Entropy, FixedStep, FullInformationLearner, Leader, Sum
+from fair_envs.agents.parts import AnytimeStep, Entropy, FixedStep, FullInformationLearner, Initial, Leader, Sum
 from fair_envs.kit import Agent, Bound, Game, Numbers, Seat, checks, zeros
 
 
@@ -41,7 +41,8 @@ class Hedge(FullInformationLearner):
 
     guarantee = "regret <= 3 sqrt(T ln K / 2) against anyone, or sqrt(2 T ln K) with a known horizon"
 
-    def __init__(self, eta: float | None = None, anytime: bool = True) -> None:
+    def __init__(self, eta: float | None = None, anytime: bool = True, *, initial: Initial = None) -> None:
+        super().__init__(initial=initial)
         self.eta = None if eta is None else checks.positive("eta", eta)
         self.anytime = checks.flag("anytime", anytime)
 
@@ -52,7 +53,7 @@ class Hedge(FullInformationLearner):
     def refusal(self, seat: Seat) -> str | None:
         if self.eta is None and not self.anytime and seat.horizon is None:
             return "it is tuned to the horizon, which this seat does not know; use anytime=True or give eta"
-        return None
+        return super().refusal(seat)
 
     def step(self, seat: Seat) -> FixedStep | AnytimeStep:
         if self.decays:

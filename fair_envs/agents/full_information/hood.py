@@ -23,7 +23,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fair_envs.agents.full_information.hedge import Hedge, anytime_bound
-from fair_envs.agents.parts import FullInformationLearner, Leader, forecast, newton, per_payoff, weigh
+from fair_envs.agents.parts import (
+    FullInformationLearner,
+    Initial,
+    Leader,
+    forecast,
+    log_odds,
+    newton,
+    per_payoff,
+    weigh,
+)
 from fair_envs.kit import (
     Agent,
     Bound,
@@ -69,6 +78,17 @@ class PulledEntropy(NamedTuple):
             x[a] = fma(x[a] * (top - eta * s[a]), fall, x[a])
         scale(x, 1 / total(x))
 
+    def invert(self, eta: float, x: Numbers) -> None:
+        last = x[len(x) - 1]
+        x[len(x) - 1] = last / self.copies
+        log_mass, mean = log_odds(x)
+        mean += (last - last / self.copies) * x[len(x) - 1]
+        r = q_over_r = self.roots[0]
+        for _ in range(60):  # the residual's root, as a fixed point; the map contracts, since c >= 6
+            q_over_r = math.sqrt(fma(r, r, 1.0)) / r
+            r = _positive_root(self.c, mean * (1 + q_over_r) + fma(0.5, q_over_r, 1.0) * (log_mass - mean), self.c)
+        scale(x, (1 + q_over_r) / eta)
+
     def refine(self, r: float, eta: float, s: Numbers, top: float, x: Numbers) -> tuple[Any, ...]:
         c, k, q, u = self.c, self.k, math.sqrt(fma(r, r, 1.0)), 1 / r  # sqrt(lam) = r / q
         w = 1 / (q + r)  # b = r w
@@ -97,6 +117,9 @@ class Switch(NamedTuple):
     fallback: Leader
     weights: Numbers  # the fallback's strategy
     switched_after: Numbers  # the round after which the switch was made, or 0
+
+    def begin(self, x: Numbers) -> None:
+        self.leader.begin(x)
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
         self.leader.strategy(turn, out)
@@ -138,7 +161,8 @@ class HOOD(FullInformationLearner):
 
     guarantee = "regret <= 45 (N + 1)^3 (16 + 4 ln K + ln^2 K) for ever in self-play, and O(sqrt T) against anyone"
 
-    def __init__(self, eta: float | None = None, switch: bool = True) -> None:
+    def __init__(self, eta: float | None = None, switch: bool = True, *, initial: Initial = None) -> None:
+        super().__init__(initial=initial)
         self.eta = None if eta is None else checks.positive("eta", eta)
         self.switch = checks.flag("switch", switch)
 
@@ -158,7 +182,11 @@ class HOOD(FullInformationLearner):
 
     def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
         eta = self.step_size(seat)
-        if eta <= paper_step(seat) and all(type(other) is HOOD and other.step_size(seat) == eta for other in others):
+
+        def is_alike(other: Agent) -> bool:
+            return type(other) is HOOD and other.step_size(seat) == eta and other.initial is None
+
+        if eta <= paper_step(seat) and all(map(is_alike, others)):
             return self.regret_bound(game, np.full(len(rounds), self.threshold(seat)))
         if self.switch:
             return self.regret_bound(game, self.threshold(seat) + 2 + anytime_bound(seat.actions, rounds))

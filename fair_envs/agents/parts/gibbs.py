@@ -1,6 +1,6 @@
 """Exponential weights at a temperature that a learner has to solve for."""
 
-from fair_envs.kit import Numbers, exp, fma, kernel
+from fair_envs.kit import Numbers, exp, fma, kernel, largest, log, maximum
 
 
 @kernel
@@ -21,3 +21,13 @@ def weigh(eta: float, s: Numbers, top: float, b: float, copies: float, out: Numb
     share = 1 / mass
     mean = first * share
     return mass, mean, second * share - mean * mean
+
+
+@kernel
+def log_odds(x: Numbers) -> tuple[float, float]:
+    """Replace a distribution by w = ln(x / max x), with 1e-300 for 0. Returns -ln max x, and the mean of w."""
+    most, mean = largest(x), 0.0
+    for a in range(len(x)):
+        w = log(maximum(1e-300, x[a] / most))
+        x[a], mean = w, fma(x[a], w, mean)
+    return -log(most), mean

@@ -3,6 +3,8 @@
 import copy
 from typing import Any
 
+import numpy as np
+
 from fair_envs.agents.parts.steps import per_payoff
 from fair_envs.kit import Seat
 
@@ -32,6 +34,8 @@ def from_version_1(agent: Any, saved: dict[str, Any], seat: Seat) -> tuple[Any, 
     factors = {"state.losses": -1, "state.memory.scores": 1 / (eta or 1)}
     renamed = {f"state.{old}": f"state.{new}" for old, new in paths.items()}
     state = {renamed.get(name, name): factors.get(name, 1) * values for name, values in saved.items()}
+    if hasattr(today, "first"):
+        state["state.first"] = np.full(seat.actions, 1 / seat.actions)
     if eta and per_payoff(seat) != 1:  # its step ignored the payoff range
         agent = copy.copy(agent)
         agent.eta = eta / per_payoff(seat)

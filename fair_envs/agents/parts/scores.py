@@ -1,11 +1,12 @@
 """What a learner remembers. Each part keeps a score `s` for every action, which `update(turn)` revises.
 
-Under full information, a round credits each action with its advantage g_t = v_t - <x_t, v_t>.
+`begin(s)` starts it from other scores than 0. Under full information, a round credits each action with its
+advantage g_t = v_t - <x_t, v_t>.
 """
 
 from typing import Any, NamedTuple
 
-from fair_envs.kit import Numbers, Seat, Turn, add_at, dot, fma, kernel, maximum, zeros
+from fair_envs.kit import Numbers, Seat, Turn, add_at, copy, dot, fma, kernel, maximum, zeros
 
 
 @kernel
@@ -20,6 +21,9 @@ class Sum(NamedTuple):
 
     s: Numbers
 
+    def begin(self, s: Numbers) -> None:
+        copy(s, self.s)
+
     def credit(self, a: int, g: float) -> None:
         self.s[a] += g
 
@@ -31,6 +35,9 @@ class Clipped(NamedTuple):
     """s_t = max(0, s_{t-1} + g_t)"""
 
     s: Numbers
+
+    def begin(self, s: Numbers) -> None:
+        copy(s, self.s)
 
     def credit(self, a: int, g: float) -> None:
         self.s[a] = maximum(0.0, self.s[a] + g)
@@ -45,6 +52,10 @@ class Optimistic(NamedTuple):
     least: float | None
     y: Numbers
     s: Numbers
+
+    def begin(self, s: Numbers) -> None:
+        copy(s, self.y)
+        copy(s, self.s)
 
     def credit(self, a: int, g: float) -> None:
         y = self.y[a] = _at_least(self.least, self.y[a] + g)
@@ -77,6 +88,10 @@ class Forecast(NamedTuple):
     y: Numbers
     stages: Numbers  # each a running mean of what the earlier stages failed to foresee; m is their sum
     s: Numbers
+
+    def begin(self, s: Numbers) -> None:
+        copy(s, self.y)
+        copy(s, self.s)
 
     def credit(self, a: int, g: float) -> None:
         error, stages = g, self.stages

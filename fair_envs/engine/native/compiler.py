@@ -24,6 +24,8 @@ from numba.core.errors import NumbaError
 from numba.core.typing.templates import builtin_registry
 from numba.extending import register_jitable
 
+from fair_envs.engine.native.access import uniform
+from fair_envs.engine.native.cache import ForgivingCache
 from fair_envs.engine.native.methods import allow_methods, methods_of
 from fair_envs.engine.native.pipeline import Pipeline
 
@@ -122,6 +124,14 @@ def _meaning(thing: Any) -> tuple[str, list[Any]]:
     return digest.hexdigest()[:16], [function for function in seen if not is_ours(function)]
 
 
+@functools.lru_cache(maxsize=4096)
+def may_draw(*code: Any) -> bool:
+    """Whether these kernels and classes reach our random numbers, or any user's code, which may have its own."""
+    seen: dict[Any, int] = {}
+    _describe(code, seen)
+    return uniform in seen or not all(map(is_ours, seen))
+
+
 def _forget_changed(functions: list[Any]) -> None:
     """If any of these has changed since it was compiled, drop all code that it may have been inlined in."""
     now = {function: _meaning(function)[0] for function in functions}
@@ -164,7 +174,7 @@ def specialised(template: Any, named_after: Any, identity: Any, constants: dict[
     dispatcher = numba.njit(**_OPTIONS, boundscheck=bool(users_functions), **options)(copy)
     if not users_functions:
         with contextlib.suppress(RuntimeError):  # Numba found no folder that it may write to
-            dispatcher.enable_caching()
+            dispatcher._cache = ForgivingCache(copy)
     return dispatcher
 
 
