@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
 from fair_envs.games.full_information.rules import FullInformationRules, own_axis_last, tables_for
-from fair_envs.games.game import Game, Request, scale_for
+from fair_envs.games.game import Game, Request, Scale, pinned_range, range_summary, scale_for
 from fair_envs.seats.fields import ALWAYS
 from fair_envs.seats.seat import Seat
 
@@ -39,6 +39,7 @@ class FullInformationGame(Game):
     Args:
         payoffs: Shaped (N, K1, ..., KN): `payoffs[i][a1]...[aN]` is what player i gets. If any lies outside
             [-1, 1], agents see all of them under one affine map onto that range.
+        payoff_range: The (low, high) that agents see as [-1, 1], whatever the payoffs within it are.
         players: A name for each player.
         action_names: For each player, names for its actions.
         name: The game's name in printouts.
@@ -49,11 +50,14 @@ class FullInformationGame(Game):
     optional_metrics = ("swap_regret", "ce_gap", "realised_regret")
 
     payoffs: Numbers
+    payoff_range: tuple[float, float] | None
+    _scale: Scale
 
     def __init__(
         self,
         payoffs: ArrayLike,
         *,
+        payoff_range: tuple[float, float] | None = None,
         players: Sequence[str] | None = None,
         action_names: Sequence[Sequence[str] | None] | None = None,
         name: str | None = None,
@@ -66,13 +70,18 @@ class FullInformationGame(Game):
                 f"payoffs must have shape (N, K1, ..., KN), a table for each of N players, not {table.shape}{hint}"
             )
         checks.whole("the number of players", len(table), most=MAX_PLAYERS)
+        least, most = table.min(), table.max()
+        pinned = pinned_range(payoff_range, least, most)
+        scale = Scale(*map(float, scale_for(least, most, -1, 1, pinned)))
         self.keep(
             payoffs=table,
+            payoff_range=pinned,
+            _scale=scale,
             players=checks.labels("players", players, len(table), "player_"),
             action_names=checks.action_labels(action_names, table.shape[1:]),
             name=name,
             shape=table.shape[1:],
-            unit=float(scale_for(table.min(), table.max(), -1, 1).unit),
+            unit=scale.unit,
         )
 
     def action_values(self, strategies: Sequence[ArrayLike]) -> list[Numbers]:
@@ -150,7 +159,7 @@ class FullInformationGame(Game):
 
     @functools.cached_property
     def _tables(self) -> dict[str, Numbers]:
-        return {name: stack[0] for name, stack in tables_for(self.payoffs[None]).items()}
+        return {name: stack[0] for name, stack in tables_for(self.payoffs[None], self.payoff_range).items()}
 
     def structure(self) -> Hashable:
         return self.family, self.action_names
@@ -159,10 +168,17 @@ class FullInformationGame(Game):
         return self.payoffs.size
 
     def drawn(self, uniforms: Numbers) -> Self:
-        return self.replace(payoffs=2 * uniforms.reshape(self.payoffs.shape) - 1)
+        return self.replace(payoffs=self._spread(uniforms).reshape(self.payoffs.shape))
 
     def drawn_tables(self, uniforms: Numbers) -> dict[str, Numbers]:
-        return tables_for(2 * uniforms.reshape(-1, *self.payoffs.shape) - 1)
+        return tables_for(self._spread(uniforms).reshape(-1, *self.payoffs.shape), self.payoff_range)
+
+    def _spread(self, uniforms: Numbers) -> Numbers:
+        low, high = self.payoff_range or (-1, 1)
+        return np.minimum(low + (high - low) * uniforms, high)
+
+    def _summary(self) -> list[str]:
+        return range_summary(self._scale, -1, 1)
 
 
 def _product(strategies: Sequence[Numbers]) -> Numbers:

@@ -29,7 +29,11 @@ from fair_envs.engine.numerics import (
 from fair_envs.engine.routine import Call, Step
 from fair_envs.games.game import Request, Rules, scale_for
 
-_SAMPLED = frozenset({"submitted", "action", "probability", "reward", "earned", "submitted_actions", "true_payoffs"})
+MAX_SWAPS = 10**8
+
+_SAMPLED = frozenset(
+    {"submitted", "action", "probability", "reward", "earned", "opponent_actions", "submitted_actions", "true_payoffs"}
+)
 _OFFSET, _UNIT = range(2)
 _LATEST, _TOTAL, _PEAK = range(3)
 
@@ -41,10 +45,10 @@ def own_axis_last(tables: Numbers, shape: Sequence[int], index: int) -> Numbers:
     return np.ascontiguousarray(moved).reshape(-1, before * after, shape[index])
 
 
-def tables_for(payoffs: Numbers) -> dict[str, Numbers]:
+def tables_for(payoffs: Numbers, pinned: tuple[float, float] | None) -> dict[str, Numbers]:
     """The tables of a stack of games."""
     shape, flat = payoffs.shape[2:], payoffs.reshape(*payoffs.shape[:2], -1)
-    offset, unit = scale_for(flat.min(axis=(1, 2)), flat.max(axis=(1, 2)), -1, 1)
+    offset, unit = scale_for(flat.min(axis=(1, 2)), flat.max(axis=(1, 2)), -1, 1, pinned)
     tables = {"payoffs": flat, "scale": np.stack([offset, unit], axis=1)}
     for index in range(len(shape)):
         standard = np.clip((flat[:, index] - offset[:, None]) / unit[:, None], -1, 1)
@@ -104,6 +108,12 @@ def _reveal_gains(table: Table, seat: int, out: Numbers) -> None:
     first = dot(table.actions, table.strides) - stride * table.actions[seat] + seat * table.payoffs.shape[1]
     for a in range(len(out)):
         out[a] = _standard(take(table.payoffs, first + a * stride), table.scale)
+
+
+@kernel
+def _leave_out(actions: Numbers, seat: int, out: Numbers) -> None:
+    for other in range(len(out)):
+        out[other] = actions[other + (other >= seat)]
 
 
 @kernel
@@ -206,6 +216,8 @@ class FullInformationRules(Rules):
             port.reward, port.earned = rewards[index], earnings[index]
             if "probability" in needs:
                 self.settling.append(port.weigh_action())
+            if "opponent_actions" in needs:
+                self.settling.append(Call(_leave_out, actions, index, port.opponent_actions))
             if "true_payoffs" in needs:
                 self.settling.append(Call(_reveal_gains, table, index, port.true_payoffs))
             if "realised_regret" in self.request.metrics:
@@ -213,6 +225,11 @@ class FullInformationRules(Rules):
                 self.settling.append(Call(_add_luck, self._accounts[index], port.action.value, luck))
 
     def _track_swaps(self) -> None:
+        if (pairs := sum(count**2 for count in self.game.shape)) > MAX_SWAPS:
+            raise ValueError(
+                f"swap regret keeps a number for each pair of a seat's actions, {pairs:,} in {self.game}, "
+                f"and the limit is {MAX_SWAPS:,}"
+            )
         for index, port in enumerate(self.ports):
             swaps = zeros(port.seat.actions, port.seat.actions)
             self.settling.append(Call(_add_swaps, port.strategy, port.payoffs, swaps))
