@@ -1,122 +1,43 @@
-"""The minimax solution of a matrix game in which the row player maximises.
-
-With entries in [0, 1], maximise sum(y) subject to (A + 1) y <= 1 and y >= 0. The column strategy is y and
-the row strategy is the duals, each normalised. One simplex routine serves learners, compiled for floats,
-and exact answers, run in Python on fractions.
-"""
+"""The minimax solution of matrix games in which the row player maximises, certified by the duality gap."""
 
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from fair_envs.engine.numerics import Numbers, compiled, kernel
+from fair_envs.engine.numerics import Numbers, compiled
+from fair_envs.games.simplex import (
+    FLOAT_TOLERANCE,
+    SMALL_GAME,
+    Simplex,
+    SolverError,
+    read_strategies,
+    run_simplex,
+    set_up,
+    take_pivots,
+    workspace,
+)
 
-FLOAT_TOLERANCE = 1e-11
+__all__ = ["FLOAT_TOLERANCE", "Simplex", "SolverError", "run_simplex", "solve_exactly", "solve_games"]
+
 _ROUNDING = 2e-15  # a duality gap this small, for each action, is all that floats can promise
 _ACCEPTABLE = 1e-9
-_EXACT_CELLS = 400
-
-
-class SolverError(ArithmeticError):
-    """No solution could be certified."""
-
-
-class Simplex(NamedTuple):
-    """Room to solve an m x n game, and its solution."""
-
-    tableau: Numbers  # (m + 1, n + 1)
-    labels: Numbers  # the variable of each tableau row, then of each column; columns' y come first, as 0 to n - 1
-    row: Numbers
-    column: Numbers
-
-
-def workspace(m: int, n: int, zeros: Any) -> Simplex:
-    """A Simplex whose arrays come from `zeros(*shape)`."""
-    return Simplex(zeros(m + 1, n + 1), zeros(m + n), zeros(m), zeros(n))
-
-
-@kernel
-def _entering(tableau: Any, labels: Any, tolerance: float, by_label: bool) -> int:
-    m, best = tableau.shape[0] - 1, -1
-    for j in range(tableau.shape[1] - 1):
-        if tableau[m, j] < -tolerance and (
-            best < 0 or (labels[m + j] < labels[m + best] if by_label else tableau[m, j] < tableau[m, best])
-        ):
-            best = j
-    return best
-
-
-@kernel
-def _leaving(tableau: Any, labels: Any, j: int, tolerance: float) -> int:
-    n, best, least = tableau.shape[1] - 1, -1, 0.0
-    for i in range(tableau.shape[0] - 1):
-        if tableau[i, j] > 100 * tolerance:
-            ratio = tableau[i, n] / tableau[i, j] if tableau[i, n] > tolerance / 100 else 0.0
-            if best < 0 or ratio < least or (ratio == least and labels[i] < labels[best]):
-                best, least = i, ratio
-    return best
-
-
-@kernel
-def _pivot(tableau: Any, i: int, j: int) -> None:
-    inverse = 1 / tableau[i, j]
-    for column in range(tableau.shape[1]):
-        tableau[i, column] *= inverse
-    for row in range(tableau.shape[0]):
-        factor = tableau[row, j]
-        if row != i and factor != 0:
-            for column in range(tableau.shape[1]):
-                tableau[row, column] -= factor * tableau[i, column]
-            tableau[row, j] = -factor * inverse
-    tableau[i, j] = inverse
-
-
-@kernel
-def _read_strategy(tableau: Any, labels: Any, first: int, out: Any) -> None:
-    """The normalised values of the variables labelled from `first`: primal if basic, dual if not."""
-    m, n = tableau.shape[0] - 1, tableau.shape[1] - 1
-    mass = zero = tableau[0, 0] * 0
-    for a in range(len(out)):
-        out[a] = zero
-    for place in range(m) if first == 0 else range(m, m + n):
-        a, value = int(labels[place]) - first, tableau[place, n] if place < m else tableau[m, place - m]
-        if 0 <= a < len(out) and value > 0:
-            out[a] = value
-            mass += value
-    for a in range(len(out)):
-        out[a] /= mass
-
-
-@kernel
-def run_simplex(matrix: Any, simplex: Simplex, tolerance: float) -> None:
-    """Write optimal strategies for `matrix`, whose entries are in [0, 1], to `simplex.row` and `simplex.column`."""
-    (m, n), tableau, labels = matrix.shape, simplex.tableau, simplex.labels
-    one = matrix[0, 0] * 0 + 1  # of the matrix's own number type
-    for i in range(m):
-        for j in range(n):
-            tableau[i, j] = matrix[i, j] + 1
-        tableau[i, n], labels[i] = one, n + i
-    for j in range(n):
-        tableau[m, j], labels[m + j] = -one, j
-    tableau[m, n] = one - 1
-    stalled = 0
-    for _ in range(100 * (m + n) + m * n):
-        # The steepest column is quicker, but only Bland's rule is sure to escape a degenerate vertex.
-        j = _entering(tableau, labels, tolerance, stalled > m + n)
-        i = _leaving(tableau, labels, j, tolerance) if j >= 0 else -1
-        if i < 0:
-            break
-        stalled = stalled + 1 if tableau[i, n] <= tolerance else 0
-        _pivot(tableau, i, j)
-        labels[i], labels[m + j] = labels[m + j], labels[i]
-    _read_strategy(tableau, labels, n, simplex.row)
-    _read_strategy(tableau, labels, 0, simplex.column)
 
 
 def _solve_each(matrices: Numbers, tableau: Numbers, labels: Numbers, rows: Numbers, columns: Numbers) -> None:
     for k in range(len(matrices)):
         run_simplex(matrices[k], Simplex(tableau, labels, rows[k], columns[k]), FLOAT_TOLERANCE)
+
+
+def _solve_in_stages(matrix: Numbers) -> tuple[Numbers, Numbers]:
+    """A large game, a few pivots to a call, so that Ctrl-C is heard."""
+    simplex = workspace(*matrix.shape, lambda *shape: np.zeros(shape))  # type: ignore[call-arg]
+    compiled(set_up)(matrix, simplex)
+    for _ in range(sum(matrix.shape)):
+        if compiled(take_pivots)(simplex, FLOAT_TOLERANCE, 50):
+            break
+    compiled(read_strategies)(simplex)
+    return simplex.row, simplex.column
 
 
 def solve_exactly(matrix: Any) -> tuple[Any, Any]:
@@ -152,9 +73,12 @@ def solve_games(matrices: Numbers) -> tuple[Numbers, Numbers, Numbers]:
     least, span = matrices.min(axis=(1, 2)), np.ptp(matrices, axis=(1, 2))
     scaled = np.ascontiguousarray((matrices - least[:, None, None]) / np.where(span > 0, span, 1)[:, None, None])
     rows, columns = np.zeros((count, m)), np.zeros((count, n))
-    compiled(_solve_each)(scaled, np.zeros((m + 1, n + 1)), np.zeros(m + n), rows, columns)
+    if is_small := m * n <= SMALL_GAME:
+        compiled(_solve_each)(scaled, np.zeros((m + 1, n + 1)), np.zeros(m + n), rows, columns)
+    else:
+        for k in range(count):
+            rows[k], columns[k] = _solve_in_stages(scaled[k])
     low, high = _bracket(scaled, rows, columns)
-    is_small = m * n <= _EXACT_CELLS
     doubtful = np.flatnonzero(~(high - low <= (_ROUNDING * (m + n) if is_small else _ACCEPTABLE)))
     for k in doubtful:
         rows[k], columns[k] = (solve_exactly if is_small else _solve_by_highs)(scaled[k])

@@ -2,4 +2,12 @@
 
 # ruff: noqa: F401
 
-from fair_envs.games.minimax import FLOAT_TOLERANCE, Simplex, SolverError, run_simplex, workspace
+from fair_envs.games.simplex import (
+    FLOAT_TOLERANCE,
+    SMALL_GAME,
+    Simplex,
+    SolverError,
+    run_simplex,
+    solve_game,
+    workspace,
+)

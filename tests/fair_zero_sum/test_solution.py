@@ -67,6 +67,7 @@ def test_a_failed_float_solve_is_redone_and_a_failed_retry_raises(monkeypatch):
     large = load_game("random_matrix", rows=30, columns=30)
     expected = large.solve().value
     monkeypatch.setattr(minimax, "compiled", lambda function: lambda *arrays: [a.fill(np.nan) for a in arrays[-2:]])
+    monkeypatch.setattr(minimax, "_solve_in_stages", lambda matrix: (np.nan, np.nan))
     assert load_game("biased_rps").solve().value == pytest.approx(157 / 320, abs=1e-15)
     assert large.replace(name="again").solve().value == pytest.approx(expected, abs=1e-9)
     monkeypatch.setattr(minimax, "solve_exactly", lambda matrix: ([1, 0, 0], [1, 0, 0]))

@@ -6,16 +6,14 @@ Everything is from the learner's own side. Its actions are the rows, and it maxi
 from typing import NamedTuple
 
 from fair_envs.kit import (
-    FLOAT_TOLERANCE,
     GAUSSIAN_REACH,
     CompiledAgent,
     Numbers,
     Seat,
     Simplex,
-    SolverError,
     Turn,
     kernel,
-    run_simplex,
+    solve_game,
     workspace,
     zeros,
 )
@@ -63,27 +61,7 @@ def solve_fairly(model: MatrixModel) -> None:
         _mix_with_mean(matrix, model.alpha)
     else:
         _mix_with_mean(matrix.T, model.alpha)
-    run_simplex(matrix, simplex, FLOAT_TOLERANCE)
-    if not duality_gap(matrix, simplex) <= 1e-6:
-        raise SolverError("a learner could not solve its estimate of the game")
-
-
-@kernel
-def duality_gap(matrix: Numbers, simplex: Simplex) -> float:
-    """What the column strategy concedes minus what the row strategy guarantees. It spends the tableau."""
-    (m, n), guarantees, conceded = matrix.shape, simplex.tableau[0], 0.0
-    for j in range(n):
-        guarantees[j] = 0.0
-    for i in range(m):
-        value = 0.0
-        for j in range(n):
-            value += matrix[i, j] * simplex.column[j]
-            guarantees[j] += simplex.row[i] * matrix[i, j]
-        conceded = max(conceded, value)
-    gap = conceded - guarantees[0]
-    for j in range(1, n):
-        gap = max(gap, conceded - guarantees[j])
-    return gap
+    solve_game(matrix, simplex)
 
 
 class MatrixLearner(CompiledAgent):
