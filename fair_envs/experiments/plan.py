@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import hashlib
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from fair_envs import checks
 from fair_envs.experiments.entries import Entry, Listing, Seats
 from fair_envs.experiments.fingerprint import Fingerprints
-from fair_envs.experiments.spec import Match, Spec, is_list, refused
+from fair_envs.experiments.spec import Match, Spec, is_list, refused, validated
 from fair_envs.games.family import family_of
 from fair_envs.games.game import Game
 from fair_envs.kit.agent import Agent, as_agent
@@ -52,9 +53,24 @@ def seated(game: Game, agent: Agent, others: tuple[Agent, ...]) -> list[Agent]:
     return [agent, *(others if len(others) > 1 else (others or (agent,)) * (len(game.shape) - 1))]
 
 
-def plan(spec: Spec, folder: Path = Path()) -> list[tuple[Cell, Recipe]]:
-    """Every cell, with game files looked for in `folder`. Raises one ValueError that names each key at fault."""
-    return _Planner(spec, folder).cells()
+def plan(spec: Spec, folder: Path = Path(), twins: bool = True) -> list[tuple[Cell, Recipe]]:
+    """Every cell, with game files looked for in `folder`. Raises one ValueError that names each key at fault.
+
+    With `twins`, an agent that learns from its pay under partial monitoring also plays under the other rewards.
+    """
+    return _Planner(spec, folder, twins).cells()
+
+
+def plan_call(
+    sweep: dict[str, Any], shared: dict[str, Any], twins: bool = True
+) -> tuple[Spec, list[tuple[Cell, Recipe]]]:
+    """The plan of one call from Python, whose errors name its arguments and not a file's keys."""
+    try:
+        asked = validated(shared | {"match": [sweep]})
+        return asked, plan(asked, twins=twins)
+    except ValueError as error:
+        message = re.sub(r"(?m)^match\[0\](\.|: )", "", str(error))
+        raise ValueError(re.sub(r"(?m)^game\b(?=[\[:])", "games", message)) from None
 
 
 class _Wish(NamedTuple):
@@ -64,7 +80,8 @@ class _Wish(NamedTuple):
 
 
 class _Planner:
-    def __init__(self, spec: Spec, folder: Path) -> None:
+    def __init__(self, spec: Spec, folder: Path, twins: bool) -> None:
+        self._twins = twins
         self._spec, self._folder, self._fingerprints = spec, folder, Fingerprints()
         self._problems: list[str] = []
         self._titled: dict[tuple[bool, str], Entry] = {}
@@ -113,9 +130,9 @@ class _Planner:
                     self._problems.append(f"{place}metric: an earlier match scores this game and opponent otherwise")
                 for agent, horizon in itertools.product(agents, sorted(match.rounds or [game.max_rounds])):
                     recipe = Recipe(entry, agent, opponent, horizon, self._spec.seed, self._before(horizon), metrics)
-                    if not is_oracle(game, agent.things[0]):
+                    if not (self._twins and is_oracle(game, agent.things[0])):
                         self._wish(entry, _Wish(recipe, match.runs, place.rstrip(".")))
-                    if has_oracle(game, agent.things[0]):
+                    if self._twins and has_oracle(game, agent.things[0]):
                         oracle = recipe._replace(game=self._oracle(entry, True), agent=self._oracle(agent, False))
                         self._wish(entry, _Wish(oracle, match.runs, place.rstrip(".")))
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import shlex
 import sys
 import warnings
@@ -16,7 +15,7 @@ from fair_envs import checks
 from fair_envs.experiments import spec, workers
 from fair_envs.experiments.comparison import Comparison
 from fair_envs.experiments.pieces import Failure, pieces_of
-from fair_envs.experiments.plan import Recipe, plan
+from fair_envs.experiments.plan import Recipe, plan, plan_call
 from fair_envs.storage import folder, long_table
 from fair_envs.storage.cell import Cell
 from fair_envs.storage.files import versions
@@ -65,12 +64,7 @@ def compare(
     """
     match = {"games": games, "agents": agents, "opponents": opponents}
     shared = {"rounds": rounds, "runs": runs, "seed": seed, "metric": metric, "metrics": metrics}
-    try:
-        asked = spec.validated(shared | {"checkpoints": checkpoints, "match": [match]})
-        planned = plan(asked)
-    except ValueError as error:
-        message = re.sub(r"(?m)^match\[0\](\.|: )", "", str(error))
-        raise ValueError(re.sub(r"(?m)^game\b(?=[\[:])", "games", message)) from None
+    asked, planned = plan_call(match, shared | {"checkpoints": checkpoints})
     given = asked.match[0]
     arguments = {"games": given.game, "agents": given.agents, "opponents": given.opponents}
     arguments |= {name: getattr(asked, name) for name in (*shared, "checkpoints")}

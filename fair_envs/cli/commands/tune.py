@@ -1,35 +1,71 @@
-"""Search for settings of PPO, A2C and DQN. With no arguments this repeats the search behind their defaults."""
+"""Search for an agent's best settings, and report them on games and runs that the search did not use.
+
+For example: fair-envs tune hood random_zero_sum --games 20 --try eta=0.1,0.3,1 --against self --rounds 1e4
+"""
 
 import argparse
-import itertools
+import json
+from pathlib import Path
+from typing import Any
+
+from fair_envs.cli import options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--algorithm", nargs="+", type=str.upper, help="any of PPO, A2C and DQN (default: all)")
-    parser.add_argument("--family", nargs="+", help="such as fair_zero_sum (default: all)")
-    parser.add_argument("--candidates", type=int, help="how many settings to try (default: 24)")
-    parser.add_argument("--rounds", type=float, help="the heat's horizon (default: 2500)")
-    parser.add_argument("--seed", type=int, help="draws the candidates and games (default: 1000)")
-    parser.add_argument("--out", metavar="FILE", help="a JSON file to enter the winners in")
+    parser.add_argument("agent", metavar="AGENT", help="a name from `fair-envs list`, or module:Class")
+    options.add_game(parser)
+    parser.add_argument(
+        "--try",
+        dest="space",
+        metavar="NAME=VALUES",
+        nargs="+",
+        action="extend",
+        type=options.setting,
+        required=True,
+        help="a setting's values, as 0.1,0.3,1, or as 0.01..10 to draw them on a logarithmic scale",
+    )
+    parser.add_argument("--games", metavar="N", type=int, help="use N random games, with the seeds from 0")
+    parser.add_argument("--against", metavar="OPPONENT", nargs="+", help="opponents, or self (default: the usual one)")
+    parser.add_argument("--rounds", nargs="+", type=float, help="one or more horizons")
+    parser.add_argument("--runs", type=int, help="for each game (default: enough for 32 in all)")
+    parser.add_argument("--candidates", type=int, help="how many to draw (default: the whole grid, or 64)")
+    parser.add_argument("--metric", help="what to score (default: regret, or the family's measure of self-play)")
+    parser.add_argument("--seed", type=int, default=0, help="(default: 0)")
+    parser.add_argument("--out", metavar="FILE", type=Path, help="write the winning settings there, as JSON")
+
+
+def _values(given: Any) -> Any:
+    from scipy.stats import loguniform
+
+    if not isinstance(given, str):
+        return given if isinstance(given, list | tuple) else [given]
+    if ".." not in given:
+        return [options.setting(f"={part}")[1] for part in given.split(",")]
+    low, high = map(float, given.split("..", 1))
+    if not 0 < low < high < float("inf"):
+        raise ValueError(f"the range {given} must be positive and rise")
+    return loguniform(low, high)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from fair_envs import checks, registry
-    from fair_envs.results.tables import aligned, number
+    from fair_envs.atomic import replacing
+    from fair_envs.search import tune
 
-    searching = registry.agent_class("agents.rl:search")
-    algorithms = [
-        checks.one_of("algorithm", name, searching.SPACES) for name in arguments.algorithm or searching.SPACES
-    ]
-    families = [checks.one_of("family", name, searching.TASKS) for name in arguments.family or searching.TASKS]
+    games = {"name": arguments.game} | dict(arguments.options)
+    if arguments.games is not None:
+        games["seed"] = range(arguments.games)
+    found = tune(
+        arguments.agent,
+        {name: _values(given) for name, given in arguments.space},
+        games,
+        arguments.against,
+        arguments.rounds,
+        arguments.runs,
+        arguments.seed,
+        candidates=arguments.candidates,
+        metric=arguments.metric,
+    )
+    print(found, flush=True)
     if arguments.out:
-        searching.stored(arguments.out)
-    sizes = {name: value for name in ("candidates", "rounds", "seed") if (value := vars(arguments)[name]) is not None}
-    for family, algorithm in itertools.product(families, algorithms):
-        trials = searching.search(algorithm, family, **sizes)
-        rows = [[*trials[0].settings, "heat", "final"]]
-        for settings, heat, final in trials:
-            rows.append([*map(str, settings.values()), number(heat), "-" if final is None else number(final)])
-        print(f"{algorithm}, {family}: regret per round, best first\n{aligned(rows, left=0)}\n", flush=True)
-        if arguments.out:
-            searching.store(arguments.out, algorithm, family, trials[0])
+        with replacing(arguments.out) as draft:
+            draft.write_text(json.dumps(found.settings, indent=2) + "\n", encoding="utf-8")
