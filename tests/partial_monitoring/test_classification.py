@@ -34,6 +34,9 @@ FORMS = {
     "fractions": fractions,
     "floats": lambda loss: fractions(loss).astype(float),
     "pi and offsets": lambda loss: math.pi * fractions(loss).astype(float) + np.sqrt(np.arange(len(loss[0])) + 2),
+    "tiny": lambda loss: 1e-12 * fractions(loss).astype(float),
+    "shifted": lambda loss: fractions(loss).astype(float) + 1e9,
+    "one outcome shifted": lambda loss: fractions(loss).astype(float) - 1e9 * np.eye(len(loss[0]))[0],
     "noise": lambda loss: fractions(loss).astype(float) + 1e-13 * np.random.default_rng(0).normal(size=np.shape(loss)),
 }
 
@@ -52,7 +55,7 @@ def small_games(draw):
 def check_evidence(game):
     """Check a verdict from its evidence and the definitions alone."""
     verdict, rows = game.classify(), np.arange(game.shape[0])[:, None]
-    loss, slack = (exact_loss(game), 0) if game.is_exact else (game.loss, 1e-9)
+    loss, slack = (exact_loss(game), 0) if game.is_exact else (game.loss - game.loss.min(axis=0), verdict.tolerance)
     estimators = verdict.estimators
     assert set(estimators) == {pair for pair in verdict.neighbors if verdict.globally_observable[pair]}
     for (a, b), table in estimators.items():
@@ -64,10 +67,10 @@ def check_evidence(game):
         pair, actions, points = verdict.obstacle
         assert actions == (verdict.neighborhoods[pair] if verdict.kind == "hard" else tuple(range(game.shape[0])))
         for best, other, point in zip(pair, pair[::-1], points, strict=True):
-            assert point.min() > 0 and abs(point.sum() - 1) <= slack
+            assert point.min() > 0 and abs(point.sum() - 1) <= 1e-12 * bool(slack)
             assert (loss @ point)[best] <= (loss @ point).min() + slack < (loss @ point)[other]
         for action, symbol in itertools.product(actions, range(len(game.alphabet))):
-            assert abs((points[0] - points[1])[game.symbols[action] == symbol].sum()) <= slack
+            assert abs((points[0] - points[1])[game.symbols[action] == symbol].sum()) <= 1e-12 * bool(slack)
 
 
 def test_there_are_32_reference_games():
@@ -126,14 +129,20 @@ def test_floats_are_compared_with_a_tolerance():
     assert near_tie(0.1 + 0.2, tolerance=0).classify().kind == "hard"
     assert near_tie(0.300001).classify().kind == "hard"
     assert near_tie(0.300001, tolerance=1e-5).classify().kind == "easy"
-    assert {near_tie(0.3 + excess).classify().kind for excess in (-0.99e-9, 0.99e-9)} == {"easy"}
+    assert {near_tie(0.3 + excess).classify().kind for excess in (-0.59e-9, 0.59e-9)} == {"easy"}
 
 
 def test_a_close_call_warns():
     with pytest.warns(CloseCallWarning):
-        assert near_tie(0.3 + 1.01e-9).classify().kind == "hard"
+        assert near_tie(0.3 + 0.61e-9).classify().kind == "hard"
     with pytest.warns(CloseCallWarning):
-        assert PartialMonitoringGame(1e-12 * np.eye(2), np.eye(2)).classify().kind == "trivial"
+        assert PartialMonitoringGame(1e16 + 2 * np.eye(2), np.eye(2)).classify().kind == "trivial"
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_large_penalty_does_not_blur_the_other_actions():
+    game = PartialMonitoringGame([[1, 0], [0, 1], [1e18, 1e18]], [[0, 0], [0, 1], [0, 0]])
+    assert game.classify().kind == "easy"
 
 
 @pytest.mark.parametrize(

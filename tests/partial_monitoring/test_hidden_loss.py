@@ -71,7 +71,7 @@ def stable_baselines(actions, outcomes, **options):
 
 
 @every_game
-@pytest.mark.parametrize("reward", ["estimated", "delayed", "true"])
+@pytest.mark.parametrize("reward", ["estimated", "exploring", "delayed", "true"])
 @pytest.mark.parametrize("observation", ["feedback", "statistics"])
 @pytest.mark.parametrize("episode", [single, vector, parallel, in_turns, stable_baselines])
 def test_environments_leak_nothing_and_pay_the_total_loss(episode, game, reward, observation):
@@ -108,7 +108,7 @@ def twin_matches(game, agent):
 
 
 @every_game
-@pytest.mark.parametrize("reward", ["estimated", "delayed", "true"])
+@pytest.mark.parametrize("reward", ["estimated", "exploring", "delayed", "true"])
 def test_play_leaks_nothing_to_a_python_agent(game, reward):
     *results, lost = twin_matches(game.replace(reward=reward), Spy())
     first, second = (result.learners[0][0].seen for result in results)
@@ -147,6 +147,34 @@ def test_the_estimate_tends_to_the_loss_expected_given_the_symbol():
         assert -paid == pytest.approx(np.average(game.loss[t % 5], weights=chances * shown), abs=0.02)
 
 
+def test_the_exploring_reward_forgets_and_pays_for_waiting():
+    game = PartialMonitoringGame([[0, 6], [6, 0], [2, 2]], [[0, 0], [0, 0], [0, 1]], "exploring")
+    rng = np.random.default_rng(0)
+    actions, outcomes = [*rng.choice([0, 2], 90), *rng.integers(3, size=30)], rng.integers(2, size=120)
+    paid = [step[1] for step in single(actions, outcomes, game=game, horizon=120)[1:]]
+    counts, last, expected = np.zeros(2), np.zeros(3), []
+    for t, (a, i) in enumerate(zip(actions, outcomes, strict=True), 1):
+        counts *= 1 - 1 / (1 + 4 * t ** (2 / 3))
+        counts[i] += a == 2
+        bonus, last[a] = min(4, 1.5 * (t - 1 - last[a]) / (3 * t ** (1 / 3))), t
+        expected.append(6 * bonus - np.average(game.loss[a], weights=1 + counts))
+    assert paid[:-1] == pytest.approx(expected[:-1]) and max(paid[:-1]) > 6 * 3
+
+
+@every_game
+def test_realised_regret_and_mean_payoff_are_those_of_the_definitions(game):
+    x, u = (np.random.default_rng(seat).dirichlet(np.ones(game.shape[seat])) for seat in range(2))
+    result = play(game, [Fixed(x), Fixed(u)], ROUNDS, runs=17, keep="trace")
+    for run, trace in result.trace.groupby("run"):
+        actions, outcomes = (trace.query(f"seat == {seat}").action.to_numpy(int) for seat in range(2))
+        lost = game.loss[actions, outcomes].sum()
+        expected = [lost - game.loss[:, outcomes].sum(axis=1).min(), game.loss[actions].sum(axis=0).max() - lost]
+        assert result.metrics["realised_regret"][run, -1] == pytest.approx(expected)
+    np.testing.assert_allclose(
+        result.metrics["mean_payoff"] / (x @ game.loss @ u), np.ones(result.regret.shape) * [-1, 1]
+    )
+
+
 @every_game
 def test_regret_and_the_adversarys_pay_are_those_of_the_definitions(game):
     actions, outcomes, _ = histories(game)
@@ -166,7 +194,7 @@ def test_any_learner_can_be_the_adversary():
         assert result.strategies[1][0, -1, 1] > 0.95 and result.regret[0, -1, 1] < 200
 
 
-@pytest.mark.parametrize("reward", ["estimated", "delayed", "true"])
+@pytest.mark.parametrize("reward", ["estimated", "exploring", "delayed", "true"])
 def test_the_libraries_checkers_pass_in_every_mode(reward):
     options = {"game": GAMES["wide losses"], "reward": reward, "horizon": 30}
     for seat in range(2):

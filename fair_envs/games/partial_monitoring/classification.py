@@ -34,6 +34,7 @@ Wanted: TypeAlias = tuple[Pair, Sequence[int]]
 #: The registered agent that attains each class's rate.
 MINIMAX_AGENTS = {"trivial": "neighborhood_watch2", "easy": "neighborhood_watch2", "hard": "forced_exploration"}
 _RELATIVE_TOLERANCE = 1e-9
+_ROUNDINGS = 4  # how many spacings of floats a margin may be off by
 _SIMPLE_DENOMINATOR = 10**5
 
 
@@ -65,7 +66,7 @@ class Classification:
         pairwise_observable: For each of those pairs, whether the two alone can estimate their difference.
         point_local: Whether all of them can.
         tolerance: The margin within which losses counted as equal.
-        is_close_call: Whether a margin was above the tolerance by less than a factor of 1,000, or all were below.
+        is_close_call: Whether a margin was above the tolerance by less than a factor of 1,000, or all just below.
     """
 
     def __init__(self, given: Plain, symbols: Codes, tolerance: float) -> None:
@@ -102,8 +103,8 @@ class Classification:
             "hard": all(self.globally_observable.values()),
         }
         self.kind = next((kind for kind, holds in classes.items() if holds), "hopeless")
-        largest = max(abs(Fraction(entry)) for row in given for entry in row) if tolerance else 0
-        self.is_close_call = cells.judge.had_close_call or 0 < largest <= tolerance
+        is_blurred = cells.loss.max() <= cells.judge.tolerance < CLOSE * cells.loss.max()
+        self.is_close_call = cells.judge.had_close_call or is_blurred
 
     def _gap(self, pair: Pair) -> Exact:
         first, second = self.cells.leader[list(pair)]
@@ -231,10 +232,21 @@ class Classification:
         return f"<Classification: {self.kind}, status={self.status}, neighbors={self.neighbors}>"
 
 
+def _default_tolerance(loss: Numbers) -> float:
+    """A share of the losses' spread, plus their rounding. Outcomes' levels count as spread only up to 1.
+
+    An action whose every loss is a large penalty is never best, and must not blur the others.
+    """
+    excess = loss - loss.min(axis=0)
+    contends = excess.min(axis=1) <= max(1.0, excess.max(axis=1).min())
+    spread = max(excess[contends].max(), min(1.0, np.ptp(loss[contends])))
+    return float(_RELATIVE_TOLERANCE * spread + _ROUNDINGS * np.spacing(abs(loss[contends]).max()))
+
+
 @functools.lru_cache(maxsize=128)
 def _classified(given: Plain, symbols: bytes, tolerance: float | None, are_floats: bool) -> Classification:
     if tolerance is None:
-        tolerance = _RELATIVE_TOLERANCE * max(1.0, float(np.abs(given).max())) if are_floats else 0.0
+        tolerance = _default_tolerance(np.array(given)) if are_floats else 0.0
     return Classification(given, np.frombuffer(symbols, np.int64).reshape(len(given), -1), tolerance)
 
 

@@ -1,9 +1,14 @@
-"""The estimated reward: minus the loss expected given the symbol. It reads the action and the symbol, and no more.
+"""The estimated and the exploring reward. Both read the learner's actions and symbols, and no more.
 
+The estimated reward is minus the loss expected given the symbol.
 The outcome distribution is fitted by incremental expectation-maximisation, from one made-up sighting of each
 outcome. Actions that split the outcomes alike pool their counts as one view. Each round one view, in rotation,
 shares its counts out among the outcomes anew, so a round costs O(outcomes). Actions that show nothing are left
 out, since they would only make the fit slow to move.
+
+The exploring reward is ours, and keeps a policy gradient sampling every action, so that it notices a shift. In round
+t, with s = t^(1/3) and K actions, the counts first shrink by the factor 1 - 1 / (1 + 4 s^2). To the estimate it adds
+min(4, 1.5 wait / (K s)) of the losses' range, where `wait` counts the rounds since the action was last played.
 """
 
 from typing import NamedTuple
@@ -11,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fair_envs.engine.memory import per_run, zeros
-from fair_envs.engine.numerics import Numbers, add_at, fma, kernel, take, where
-from fair_envs.engine.routine import Call
+from fair_envs.engine.numerics import Numbers, add_at, exp, fma, kernel, log, minimum, scale, take, where
+from fair_envs.engine.routine import Call, Step
 from fair_envs.games.partial_monitoring.matrices import Codes
 from fair_envs.games.partial_monitoring.signals import Decoder, decode, views_of
 from fair_envs.seats.port import Port
@@ -63,8 +68,20 @@ def _estimate(t: float, action: float, symbol: float, fit: Fit, losses: Losses, 
     earned[0] = 0 - (take(losses.least, action * losses.least.shape[1] + symbol) + excess / mass)
 
 
-def estimated_reward(port: Port, loss: Numbers) -> Call:
-    """The step that sets `port.earned` from `port.action` and `port.symbol`, in the units of `loss`."""
+@kernel
+def _forget(t: float, counts: Numbers) -> None:
+    scale(counts, 1 - 1 / (1 + 4 * exp(log(t) * (2 / 3))))
+
+
+@kernel
+def _pay_for_waiting(t: float, action: float, unit: float, last_played: Numbers, earned: Numbers) -> None:
+    wait = t - 1 - take(last_played, action)
+    add_at(last_played, action, wait + 1)
+    earned[0] += unit * minimum(4.0, wait * (1.5 / (len(last_played) * exp(log(t) / 3))))
+
+
+def estimated_reward(port: Port, loss: Numbers, explores: bool) -> list[Step]:
+    """The steps that set `port.earned` from `port.action` and `port.symbol`, in the units of `loss`."""
     symbols = port.seat.symbols
     views = views_of(symbols)
     telling, signals = views.signals[np.diff(views.starts) > 1], views.starts[-1]
@@ -74,4 +91,9 @@ def estimated_reward(port: Port, loss: Numbers) -> Call:
     least, cells = np.full((len(loss), symbols.max() + 1), np.inf), (np.arange(len(loss))[:, None], symbols)
     np.minimum.at(least, cells, loss)
     losses = Losses(symbols.astype(np.float64), loss - least[cells], least)
-    return Call(_estimate, port.clock.value, port.action.value, port.symbol.value, fit, losses, port.earned)
+    t, action = port.clock.value, port.action.value
+    estimate = Call(_estimate, t, action, port.symbol.value, fit, losses, port.earned)
+    if not explores:
+        return [estimate]
+    bonus = Call(_pay_for_waiting, t, action, port.seat.unit, zeros(len(loss)), port.earned)
+    return [Call(_forget, t, fit.counts), estimate, bonus]

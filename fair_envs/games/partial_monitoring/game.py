@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
 from fair_envs.engine.routine import Step
-from fair_envs.games.game import Game, Request, scale_for
+from fair_envs.games.game import Game, Request, Scale, pinned_range, range_summary
 from fair_envs.games.partial_monitoring.classification import Classification, classify
 from fair_envs.games.partial_monitoring.explanation import explain
-from fair_envs.games.partial_monitoring.matrices import Codes, Loss, Plain, read_feedback, read_loss
+from fair_envs.games.partial_monitoring.matrices import Codes, Loss, Plain, aligned, read_feedback, read_loss
 from fair_envs.games.partial_monitoring.rules import REWARDS, PartialMonitoringRules, rebuilt_earnings
 from fair_envs.seats.fields import ALWAYS
 from fair_envs.seats.port import Port
@@ -30,15 +28,17 @@ class PartialMonitoringGame(Game):
             all entries floats. If any lies outside [0, 1], agents see them mapped onto that range.
         feedback: Strings or numbers, shaped like `loss`. Agents see a symbol as its index in `alphabet`.
         reward: What the learner is paid each round. "estimated" is minus the loss expected given the symbols so
-            far, and "delayed" is 0; in both the last round settles the difference. "true" gives the loss away.
+            far. "exploring" forgets old symbols, and adds a bonus for an action that has long gone unplayed.
+            "delayed" is 0. In those three the last round settles the difference. "true" gives the loss away.
+        payoff_range: The least and the most loss, which agents are to see as 0 and 1.
         tolerance: The margin within which `classify` counts losses as equal. By default 0 for an exact loss, and
-            1e-9 max(1, max |loss|) for floats.
+            for floats 1e-9 of the losses' spread, plus their rounding.
         players: Names for the two players.
-        action_names: Names for the actions, and names for the outcomes.
+        action_names: Names for the actions, and names for the outcomes. By default a data frame's labels.
         name: The game's name in printouts.
 
     Attributes:
-        loss: The loss as floats. `standard_loss` is what agents see, in [0, 1].
+        loss: The loss as floats. `standard_loss` is what agents see, in [0, 1]: (loss - offset) / unit.
         alphabet: The distinct symbols: numbers in order, then strings.
         symbols: The index in `alphabet` of each entry of `feedback`.
     """
@@ -52,6 +52,8 @@ class PartialMonitoringGame(Game):
     alphabet: tuple[Any, ...]
     symbols: Codes
     reward: str
+    payoff_range: tuple[float, float] | None
+    offset: float
     tolerance: float | None
     _given: Loss
 
@@ -61,6 +63,7 @@ class PartialMonitoringGame(Game):
         feedback: Any,
         reward: str = "estimated",
         *,
+        payoff_range: tuple[float, float] | None = None,
         tolerance: float | None = None,
         players: Sequence[str] | None = None,
         action_names: Sequence[Sequence[str] | None] | None = None,
@@ -68,22 +71,26 @@ class PartialMonitoringGame(Game):
     ) -> None:
         given = read_loss(loss)
         floats = given.floats
+        feedback, labels = aligned(loss, feedback)
         shown, alphabet, symbols = read_feedback(feedback, floats.shape)
-        offset, unit = scale_for(floats.min(), floats.max(), 0, 1)
+        pinned = pinned_range(payoff_range, floats.min(), floats.max())
+        (offset, unit), standard = given.standard(pinned)
         self.keep(
             _given=given,
             loss=floats,
-            standard_loss=checks.frozen(np.asarray((floats - offset) / unit)),
+            standard_loss=standard,
+            payoff_range=pinned,
             feedback=shown,
             alphabet=alphabet,
             symbols=symbols,
             reward=checks.one_of("reward", reward, REWARDS),
             tolerance=None if tolerance is None else checks.real("tolerance", tolerance, 0),
             players=checks.labels("players", ("learner", "adversary") if players is None else players, 2),
-            action_names=checks.action_labels(action_names, floats.shape),
+            action_names=checks.action_labels(labels if action_names is None else action_names, floats.shape),
             name=name,
             shape=floats.shape,
-            unit=float(unit),
+            offset=offset,
+            unit=unit,
         )
 
     @property
@@ -134,4 +141,4 @@ class PartialMonitoringGame(Game):
         return {"reward_mode": self.reward}
 
     def _summary(self) -> list[str]:
-        return [f"reward={self.reward}"]
+        return [f"reward={self.reward}", *range_summary(Scale(self.offset, self.unit), 0, 1)]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
+from fair_envs.games.game import Scale, scale_for
 
 MAX_CELLS = 250_000
 MAX_SIGNALS = 4_000_000  # actions x distinct symbols
@@ -29,6 +30,16 @@ class Loss(NamedTuple):
     given: Plain
     floats: Numbers
     is_exact: bool
+
+    def standard(self, pinned: tuple[float, float] | None) -> tuple[Scale, Numbers]:
+        """The map from [0, 1] to the user's units, and the loss that it maps to this one."""
+        offset, unit = map(float, scale_for(self.floats.min(), self.floats.max(), 0, 1, pinned))
+        excess = self.floats - offset
+        if self.is_exact and offset:  # floats may have rounded away the differences between large losses
+            exact = np.vectorize(Fraction, otypes=[object])(np.array(self.given, object))
+            excess = (exact - (Fraction(offset) if pinned else exact.min())).astype(np.float64)
+            unit = unit if pinned else float(excess.max()) or 1.0
+        return Scale(offset, unit), checks.frozen(np.clip(excess / unit, 0, 1))
 
 
 def number(name: str, entry: Any) -> Fraction | float:
@@ -64,6 +75,25 @@ def _entries(name: str, matrix: Any, read: Callable[[str, Any], Any]) -> list[li
         checks.table(name, matrix, 2)  # says which row is ragged
     checks.table(name, np.broadcast_to(0, cells.shape), 2, MAX_CELLS)
     return [[read(f"{name}[{a}, {i}]", entry) for i, entry in enumerate(row)] for a, row in enumerate(cells.tolist())]
+
+
+def _axes(matrix: Any) -> tuple[list[Any] | None, ...]:
+    """A data frame's row and column labels. An axis that just counts from 0 has none, nor has any other matrix."""
+    axes = [list(axis) for axis in matrix.axes] if hasattr(matrix, "columns") and hasattr(matrix, "axes") else [[], []]
+    return tuple(None if axis == list(range(len(axis))) else axis for axis in axes)
+
+
+def aligned(loss: Any, feedback: Any) -> tuple[Any, list[Any]]:
+    """The feedback in the order of the loss, where both are labelled, and the labels of the actions and outcomes."""
+    names = []
+    for axis, (ours, theirs) in enumerate(zip(_axes(loss), _axes(feedback), strict=True)):
+        if ours and theirs and ours != theirs:
+            if set(ours) != set(theirs) or not len(set(ours)) == len(ours) == len(theirs):
+                kind = ("rows", "columns")[axis]
+                raise ValueError(f"the {kind} of loss are {ours}, and those of feedback {theirs}; they must agree")
+            feedback = feedback.reindex(ours, axis=axis)
+        names.append(ours or theirs)
+    return feedback, names
 
 
 def read_loss(matrix: Any) -> Loss:

@@ -16,7 +16,7 @@ from fair_envs.games.game import Request, Rules
 from fair_envs.games.partial_monitoring.estimator import estimated_reward
 from fair_envs.seats.port import Port
 
-REWARDS = ("estimated", "delayed", "true")
+REWARDS = ("estimated", "exploring", "delayed", "true")
 
 
 class Side(NamedTuple):
@@ -33,7 +33,8 @@ class Side(NamedTuple):
 
 
 @kernel
-def _score(side: Side, other: Side) -> None:
+def _score(side: Side, other: Side) -> float:
+    """Enter the round in a seat's ledger, and give what its strategy gained."""
     count = len(side.strategy)
     weighted_rows(other.strategy, side.gains, side.expected)
     gained, first = dot(side.strategy, side.expected), other.action * count
@@ -43,13 +44,14 @@ def _score(side: Side, other: Side) -> None:
     for a in range(count):
         payoff = side.payoffs[a] = take(side.gains, first + a)
         side.realised[a] += payoff - reward
+    return gained
 
 
 @kernel
-def _settle(learner: Side, adversary: Side, symbols: Numbers, symbol: Numbers) -> None:
+def _settle(learner: Side, adversary: Side, symbols: Numbers, symbol: Numbers, lost: Numbers) -> None:
     symbol[0] = take(symbols, learner.action * len(adversary.strategy) + adversary.action)
     _score(learner, adversary)
-    _score(adversary, learner)
+    lost[0] += _score(adversary, learner)
 
 
 @kernel
@@ -71,7 +73,7 @@ def rebuilt_earnings(game: Any, port: Port) -> list[Step] | None:
         return [Call(_pay_truly, game.loss, port.opponent_actions.value, port.action.value, zeros(1), port.earned)]
     if game.reward == "true":
         return None
-    return [estimated_reward(port, game.loss)] if game.reward == "estimated" else []
+    return [] if game.reward == "delayed" else estimated_reward(port, game.loss, game.reward == "exploring")
 
 
 class PartialMonitoringRules(Rules):
@@ -81,7 +83,8 @@ class PartialMonitoringRules(Rules):
         adversary.opponent_actions, adversary.true_payoffs = learner.action, adversary.payoffs
         self._gains = np.ascontiguousarray(1 - game.standard_loss.T), game.standard_loss
         sides = [self._side(index) for index in range(2)]
-        self.settling = [Call(_settle, *sides, game.symbols.astype(np.float64), learner.symbol)]
+        lost = self.ledger["lost"] = zeros(1)
+        self.settling = [Call(_settle, *sides, game.symbols.astype(np.float64), learner.symbol, lost)]
         for port, needs in zip(self.ports, request.needs, strict=True):
             if "probability" in needs:
                 self.settling.append(port.weigh_action())
@@ -106,8 +109,8 @@ class PartialMonitoringRules(Rules):
         steps: list[Step] = [Call(_pay_truly, self.game.loss, *actions, truth, adversary.earned)]
         if mode == "true":
             return steps
-        shown = learner.earned if mode == "estimated" else zeros(1)
-        steps += [estimated_reward(learner, self.game.loss)] if mode == "estimated" else []
+        shown = zeros(1) if mode == "delayed" else learner.earned
+        steps += rebuilt_earnings(self.game, learner) or []
         account = self.request.horizon, zeros(1), truth, shown, learner.earned
         return [*steps, Call(_pay_on_account, self.clock.value, *account)]
 
@@ -116,7 +119,9 @@ class PartialMonitoringRules(Rules):
         return [Call(weighted_rows, other.strategy, self._gains[index], port.current_payoffs)]
 
     def measure(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> dict[str, Numbers]:
-        return {
+        regrets = {
             name: self.game.unit * np.stack([ledger[f"{name} {index}"].max(axis=-1) for index in range(2)], axis=-1)
             for name in ("regret", "realised_regret")
         }
+        mean_loss = self.game.offset + self.game.unit * (ledger["lost"] / rounds[:, None])
+        return regrets | {"mean_payoff": np.concatenate([0 - mean_loss, mean_loss], axis=-1)}
