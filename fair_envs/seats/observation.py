@@ -23,6 +23,8 @@ from fair_envs.seats.seat import Seat
 
 Observation: TypeAlias = NDArray[np.float32]  # as a network takes it
 OBSERVATION_KINDS = ("feedback", "statistics")
+#: The type of each family's observations, as `add_family` notes it. Elsewhere it is float32.
+DTYPES: dict[str | None, Any] = {}
 
 
 def _statistics(seat: Seat) -> tuple[int, str]:
@@ -141,8 +143,9 @@ class Observer:
         return [Call(copy, self._parts["groups"], self._port.groups)] if "groups" in self._parts else []
 
 
-def observation_space(seat: Seat, kind: str = "feedback", dtype: Any = np.float32) -> spaces.Box:
-    return Observer(Port(seat), kind).space(dtype)
+def observation_space(seat: Seat, kind: str = "feedback", dtype: Any = None) -> spaces.Box:
+    """The space that the seat has in its family's environments."""
+    return Observer(Port(seat), kind).space(dtype or DTYPES.get(seat.family, np.float32))
 
 
 def wired(agent: Any, port: Port, wire: Callable[[Port], Wiring]) -> Wiring:

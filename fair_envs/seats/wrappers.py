@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium import wrappers
 
-_TRANSFORMING = gymnasium.ObservationWrapper, gymnasium.vector.VectorObservationWrapper
+_TRANSFORMING = gymnasium.ObservationWrapper, gymnasium.vector.VectorObservationWrapper, wrappers.FrameStackObservation
 _HARMLESS = (
     *(wrappers.FlattenObservation, wrappers.DtypeObservation),
     *(wrappers.vector.FlattenObservation, wrappers.vector.DtypeObservation),
@@ -33,16 +33,28 @@ def _layers(env: Any) -> Iterator[Any]:
         env = next((own[name] for name in ("venv", "env") if name in own), own.get("envs", [None])[0])
 
 
+def transforms_of(env: Any) -> list[Any]:
+    """The wrappers that change `env`'s observations, from the outermost in."""
+
+    def transforms(layer: Any) -> bool:
+        if isinstance(layer, _TRANSFORMING):
+            return not isinstance(layer, _HARMLESS)
+        return bool(vars(layer).get("norm_obs")) or "stacked_obs" in vars(layer)  # VecNormalize and VecFrameStack
+
+    return list(filter(transforms, _layers(env)))
+
+
 def normaliser_of(env: Any) -> Any:
     """The VecNormalize that scales `env`'s observations, or None. Transforms that cannot be undone are refused."""
-    normalisers = [layer for layer in _layers(env) if "norm_obs" in vars(layer) and layer.norm_obs]
-    lossy = [layer for layer in _layers(env) if isinstance(layer, _TRANSFORMING) and not isinstance(layer, _HARMLESS)]
-    for layer in lossy + normalisers[1:]:
-        raise ValueError(
-            f"{type(layer).__name__} transforms the observations, from which a policy reads its feedback; "
-            "give the policy an environment without that wrapper"
-        )
-    return next(iter(normalisers), None)
+    layers = transforms_of(env)
+    normaliser = next((layer for layer in layers if "norm_obs" in vars(layer)), None)
+    for layer in layers:
+        if layer is not normaliser:
+            raise ValueError(
+                f"{type(layer).__name__} transforms the observations, from which a policy reads its feedback; "
+                "give the policy an environment without that wrapper"
+            )
+    return normaliser
 
 
 def before_normalising(normaliser: Any, observations: Any) -> Any:
