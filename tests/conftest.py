@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -6,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from fair_envs.engine.native import fusion
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it, and tests press Ctrl-C
 
 # Seeded and quick. The first example pays for compiling, so there is no deadline.
 settings.register_profile(

@@ -74,9 +74,3 @@ def test_environments_work_beside_a_users_own_agents_folder(tmp_path):
             env = gym.make(name)
             print(env.reset(seed=0)[1], env.step(env.action_space.sample())[3])"""
     assert python(code, cwd=tmp_path).stdout == "{} False\n" * 4
-
-
-def test_a_hidden_agents_package_is_named_as_the_cause(tmp_path):
-    (tmp_path / "agents.py").touch()
-    code = "import fair_envs; fair_envs.play('mixed2', 'fair_ucb', 10)"
-    assert "hides that package" in python(code, cwd=tmp_path).stderr

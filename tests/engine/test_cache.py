@@ -49,6 +49,23 @@ def test_compiling_works_where_no_cache_can_be_written(monkeypatch):
     assert dispatcher.stats.cache_path is None
 
 
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_damaged_or_unwritable_cache_stops_nothing(pattern, tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def answer():
+        dispatcher = specialised(with_floor, with_floor, (), {})
+        return dispatcher(1.0, 0.5, 2), sum(dispatcher.stats.cache_hits.values())
+
+    answers = [answer()]
+    (file,) = tmp_path.rglob(pattern)
+    file.write_bytes(file.read_bytes()[:40])
+    answers += [answer(), answer()]
+    file.unlink()
+    file.mkdir()
+    assert [*answers, answer()] == [(0.75, 0), (0.75, 0), (0.75, 1), (0.75, 0)]
+
+
 IN_A_METHOD = IN_A_KERNEL = IN_NJIT = 0.0
 settings = types.ModuleType("settings")
 settings.SHARE = 0.0

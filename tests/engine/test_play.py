@@ -127,6 +127,27 @@ def test_a_kept_learner_goes_on_where_the_match_stopped():
     np.testing.assert_allclose(0.7 * kept.strategy(None) + 0.1, play(GAME, PAIR, 101, runs=6).strategies[0][5, -1])
 
 
+def test_a_match_that_draws_nothing_is_played_once_for_each_game(monkeypatch):
+    from fair_envs.matches.batch import Batch
+
+    played, real = [], Batch.play
+    monkeypatch.setattr(Batch, "play", lambda self, report: played.append(len(self._numbers)) or real(self, report))
+    games = [load_game("random_general_sum", seed=seed) for seed in range(2)]
+    result = play([games[0], games[1], games[1], games[0]], "hedge", 50)
+    assert played == [2]
+    for run, game in enumerate([0, 1, 1, 0]):
+        assert_same(play(games[game], "hedge", 50), result, slice(run, run + 1))
+    for rival in ("random_fixed", "exp3_ix", Spy()):
+        assert len(set(play(games[0], ["hedge", rival], 50, runs=3).regret[:, -1, 0])) == 3
+
+
+def test_a_wrong_keyword_and_a_wrong_family_name_the_fix():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'horizon'.*rounds="):
+        play(GAME, PAIR, horizon=10)
+    with pytest.raises(CannotPlayError, match="family='fair_zero_sum'"):
+        play("pennies", "fair_ucb", 10)
+
+
 def test_no_learner_can_reach_the_payoffs():
     game = FairZeroSumGame([[0.123456, 0.654321], [0.777123, 0.314159]])
     spy = play(game, [Spy(), InformedHedge()], 20, keep="learners").learners[0][0]

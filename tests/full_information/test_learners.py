@@ -69,6 +69,24 @@ def test_bounds_hold_against_a_best_response(agent):
     assert (result.values("peak_regret") <= result.bound("peak_regret").values).all()
 
 
+@pytest.mark.parametrize(
+    "agent, bound",
+    [
+        (agents.RegretMatching(), 2 * math.sqrt(300)),
+        (agents.RegretMatchingPlus(), 2 * math.sqrt(300)),
+        (agents.Hedge(), 3 * math.sqrt(50 * math.log(3))),
+        (agents.Hedge(anytime=False), math.sqrt(200 * math.log(3))),
+        (agents.Hedge(0.5), 2 * math.log(3) + 25),
+        (agents.BlumMansour(), 5 * math.sqrt(50 * math.log(3))),
+        (agents.HOOD(0.5), 6 * (4 + math.log(3) + math.log(3) ** 2 / 4) + 2 + 3 * math.sqrt(50 * math.log(3))),
+    ],
+    ids=str,
+)
+def test_a_bound_is_the_stated_one_for_three_actions_and_a_hundred_rounds(agent, bound):
+    game = load_game("random_general_sum", actions=3)
+    assert agent.bound(game, game.seat(0, 100), [BestResponse()], np.array([100.0])).values == pytest.approx([bound])
+
+
 def test_fictitious_play_has_linear_regret_against_a_best_response():
     assert play("pennies", [agents.FictitiousPlay(), BestResponse()], 5000).regret[0, -1, 0] > 4900
 

@@ -155,6 +155,17 @@ def test_damaged_files_are_refused(saved):
             load_learner(saved)
 
 
+def test_a_changed_byte_anywhere_gives_the_same_learner_or_names_the_file(saved):
+    whole, expected = saved.read_bytes(), go_on(load_learner(saved), 3)
+    for place in [*range(0, len(whole), 97), *range(len(whole) - 130, len(whole), 3)]:
+        saved.write_bytes(whole[:place] + bytes([whole[place] ^ 0x5D]) + whole[place + 1 :])
+        try:
+            outcome = go_on(load_learner(saved), 3)
+        except ValueError as error:
+            outcome = expected if "learner.npz" in str(error) else error
+        assert outcome == expected
+
+
 def test_pickled_arrays_are_not_read(saved):
     np.savez(saved, header=np.array([{}], object))
     with pytest.raises(ValueError, match="allow_pickle"):
