@@ -76,8 +76,9 @@ def check_agent(agent: Any, games: Iterable[Any] | None = None, rounds: int = 20
 
 
 def _same(first: Result, second: Result, seat: int, run: int = 0) -> bool:
+    """Whether the first's runs end as the second's do from `run` on."""
     pairs = (first.regret, second.regret), (first.strategies[seat], second.strategies[seat])
-    return all(np.array_equal(one[0, -1], other[run, -1]) for one, other in pairs)
+    return all(np.array_equal(one[:, -1], other[run:, -1]) for one, other in pairs)
 
 
 def _hears_its_feedback(trial: _Trial) -> str | None:

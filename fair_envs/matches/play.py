@@ -43,7 +43,7 @@ def play(
     metrics: str | Iterable[str] | None = None,
     workers: int | None = None,
     progress: bool | None = None,
-    first_run: int = 0,
+    first_run: int | Sequence[int] = 0,
     **unknown: Any,
 ) -> Result:
     """Play `game` for `rounds` rounds, `runs` times over, and measure every seat's exact regret.
@@ -63,7 +63,7 @@ def play(
             gets that one anyway, unless `metrics=()`.
         workers: How many threads to use. By default one for each core. Agents in Python use one.
         progress: Whether to show a progress bar. By default only on a terminal, after a second.
-        first_run: The number of the first run, for splitting runs between calls.
+        first_run: The number of the first run, for splitting runs between calls; or each run's own number.
     """
     for name in unknown:
         hint = "; its number of rounds is rounds=" if name == "horizon" else "; give a game's options to load_game"
@@ -78,24 +78,24 @@ def play(
         frozenset(checks.one_of("thing to keep:", name, _KEEPABLE) for name in checks.names(keep)),
         asked - {POLICY_REGRET},
     )
-    first_run = checks.whole("first_run", first_run, 0, 2**62)
+    numbers = _numbers(first_run, len(games))
     workers = _cores() if workers is None else checks.whole("workers", workers)
     _check_size(job, games)
-    result = _played(job, games, first_run, workers, progress)
+    result = _played(job, games, numbers, workers, progress)
     if asked or metrics is None:
-        replay = functools.partial(_played, games=games, first_run=first_run, workers=workers, progress=progress)
+        replay = functools.partial(_played, games=games, numbers=numbers, workers=workers, progress=progress)
         add_policy_regret(result, job, replay, in_every_seat=POLICY_REGRET in asked)
     return result
 
 
-def _played(job: Job, games: list[Game], first_run: int, workers: int, progress: bool | None) -> Result:
+def _played(job: Job, games: list[Game], numbers: Sequence[int], workers: int, progress: bool | None) -> Result:
     if job.checkpoints[-1] * len(games) * sum(games[0].shape) < _THREAD_WORK:
         workers = 1
     plans = list(_plans(job, games, workers))
 
     def play_batch(plan: _Plan, report: Callable[[int], None]) -> Played:
         round_, indices = plan
-        return Batch(job, round_, [first_run + i for i in indices], [games[i] for i in indices]).play(report)
+        return Batch(job, round_, [numbers[i] for i in indices], [games[i] for i in indices]).play(report)
 
     total = job.checkpoints[-1] * sum(len(indices) for _, indices in plans)
     hidden = None if progress is None else not progress
@@ -106,7 +106,15 @@ def _played(job: Job, games: list[Game], first_run: int, workers: int, progress:
             parts = _in_threads(play_batch, plans, workers, bar)
         else:
             parts = [play_batch(plan, bar.update) for plan in plans]
-    return _joined(job, games, parts, [index for _, indices in plans for index in indices], first_run)
+    return _joined(job, games, parts, [index for _, indices in plans for index in indices], numbers[0])
+
+
+def _numbers(first_run: Any, runs: int) -> Sequence[int]:
+    if np.ndim(first_run) == 0:
+        return range(first := checks.whole("first_run", first_run, 0, 2**62), first + runs)
+    if len(first_run) != runs:
+        raise ValueError(f"first_run lists {len(first_run)} numbers for {runs} runs")
+    return [checks.whole("each run's number", number, 0, 2**62) for number in first_run]
 
 
 def _cores() -> int:

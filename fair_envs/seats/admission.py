@@ -3,7 +3,7 @@
 from typing import Any
 
 from fair_envs import checks, registry
-from fair_envs.seats.fields import ALWAYS, FIELDS
+from fair_envs.seats.fields import ALWAYS, FIELDS, offered
 from fair_envs.seats.seat import Seat
 
 _FAIR_SEAT = Seat(shape=(2, 2), horizon=1, reveals=ALWAYS | {"reward", "opponent_actions"}, family="fair_zero_sum")
@@ -30,7 +30,7 @@ def refusal(agent: Any, seat: Seat, secrets: frozenset[str] = frozenset()) -> st
                 return f"{wanted}, which only an opponent with `informed = True` gets"
             if need not in secrets:
                 return f"{wanted}, which is not on offer here"
-        elif seat.reveals is not None and need not in {*seat.reveals, "observation"}:
+        elif seat.reveals is not None and need not in offered(seat):
             return f"{wanted}, and this seat sees only {', '.join(name for name in FIELDS if name in seat.reveals)}"
     return agent.refusal(seat)
 

@@ -118,6 +118,12 @@ def revealed(seat: Seat) -> frozenset[str]:
     return ALWAYS | shown | ({"payoffs", "groups"} if seat.groups else set())
 
 
+def offered(seat: Seat) -> frozenset[str]:
+    """All that an agent may need: what is revealed, and what costs enough to be shown only to those who ask."""
+    on_request = seat.family == "full_information" and len(seat.shape) > 1
+    return revealed(seat) | {"observation", *["opponent_actions"] * on_request}
+
+
 def _lies_within(values: Numbers, low: float, high: float, is_whole: bool) -> bool:
     within = True
     for value in values:

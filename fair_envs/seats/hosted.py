@@ -69,7 +69,7 @@ class HostedSeat:
             *contexts,
             *["groups"] * bool(port.seat.groups and {"groups", "observation"}.isdisjoint(needs)),
         )
-        self._extras = {name for name in needs if FIELDS[name].is_secret and name not in contexts}
+        self._extras = {name for name in needs if name not in contexts and name not in port.shown}
         self._extras |= {"observation"}.intersection(needs)  # a transition ends with one, in the last round too
         after = (name for name, field in FIELDS.items() if name in port.shown and not field.is_context)
         self._fields = [name for name in [*after, *sorted(self._extras)] if name != "t"]

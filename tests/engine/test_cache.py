@@ -20,7 +20,7 @@ from fair_envs.kit import compiled
 print(compiled(twice)(5), sum(compiled(twice).stats.cache_hits.values()))"""
 
 
-@pytest.mark.parametrize("name, hits", [("__name__ = 'fair_envs.trial'", "1"), ("", "0")], ids=["ours", "a user's"])
+@pytest.mark.parametrize("name, hits", [("__name__ = 'fair_envs.kit'", "1"), ("", "0")], ids=["ours", "a user's"])
 def test_an_edit_to_another_file_is_never_served_from_the_cache(name, hits, tmp_path):
     package = tmp_path / "agents"
     package.mkdir()

@@ -63,6 +63,10 @@ def test_a_list_of_games_plays_one_run_each_in_order():
         assert_same(play(game, [agents.Exp3IX(), "equilibrium"], 500, first_run=run), together, slice(run, run + 1))
 
 
+def test_runs_can_be_given_their_own_numbers():
+    assert_same(play(GAME, PAIR, 50, runs=3, first_run=[4, 0, 4]), play(GAME, PAIR, 50, runs=5), [4, 0, 4])
+
+
 def test_result_shapes_frame_and_printout():
     result = play(GAME, ["fair_ucb", InformedHedge], rounds=1e3, runs=3, checkpoints=[10, 1])
     assert result.rounds.tolist() == [1, 10, 1000]

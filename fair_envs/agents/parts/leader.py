@@ -96,5 +96,5 @@ class FullInformationLearner(LeaderAgent):
         Other families measure something else: the worst group's regret, or regret against strategies that the
         learner sees only samples of.
         """
-        holds = game.family == "full_information" and self.initial is None
+        holds = game.family == "full_information" and self.initial is None and not game.seat().noise_reach
         return Bound(values, ("regret", "peak_regret", *also)) if holds else None

@@ -11,6 +11,7 @@ import functools
 import hashlib
 import re
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -60,6 +61,10 @@ def plain_errors() -> Iterator[None]:
         yield
     except NumbaError as error:
         raise CompileError(str(error)) from None
+    except AttributeError as error:  # how Numba 0.68 refuses `array += 1` on a read-only array
+        if not traceback.extract_tb(error.__traceback__)[-1].filename.endswith("npydecl.py"):
+            raise
+        raise CompileError("cannot modify readonly array") from None
 
 
 def kernel(function: Function) -> Function:
