@@ -114,16 +114,18 @@ class Classification:
         """The span of these actions' indicators, and the actions whose indicators it was made from."""
         by_view = dict(sorted((self._view_of[action], action) for action in actions))
         if (views := tuple(by_view)) not in self._spans:
-            self._spans[views] = Span(indicators(self._views[list(views)]))
+            self._spans[views] = Span(self._views[list(views)])
         return self._spans[views], list(by_view.values())
 
     def _unseen(self, pair: Pair, actions: Iterable[int]) -> Exact:
         """The part of a pair's loss difference that leaves no trace in these actions' symbols."""
-        return self._span(actions)[0].residual(self._gap(pair))
+        numerators, denominator = self._span(actions)[0].residual(self._gap(pair))
+        return numerators * Fraction(1, denominator) if numerators.any() else numerators
 
     def is_observable(self, pair: Pair, actions: Iterable[int]) -> bool:
         """Whether the symbols of these actions can estimate the pair's loss difference without bias."""
-        return not self.cells.judge.sign(abs(self._unseen(pair, actions)).max())
+        numerators, denominator = self._span(actions)[0].residual(self._gap(pair))
+        return not self.cells.judge.sign(Fraction(abs(numerators).max(), denominator))
 
     def observers(self, pair: Pair) -> tuple[int, ...]:
         """The actions that estimate two neighbours' difference: their neighbourhood if it can, or else all."""
@@ -154,7 +156,7 @@ class Classification:
         missing = self._gap(pair) - sum(each[self.blocks[c]] for c, each in values.items() if each.any())
         if missing.any():
             (span, sources), (numerators, denominator) = self._span(values), as_integers(missing)
-            for c, amends in self._by_action(sources, span.combination(numerators)).items():
+            for c, amends in self._by_action(sources, span.basis.combination(numerators)).items():
                 values[c] += amends * Fraction(1, denominator)
         return {c: each / self.cells.denominator for c, each in values.items()}
 

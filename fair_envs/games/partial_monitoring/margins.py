@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fair_envs.engine.numerics import Numbers, compiled
-from fair_envs.games.minimax import FLOAT_TOLERANCE, Simplex, run_simplex, solve_exactly
+from fair_envs.games.minimax import solve_exactly
 from fair_envs.games.partial_monitoring.matrices import Codes
+from fair_envs.games.simplex import FLOAT_TOLERANCE, Simplex, run_simplex
 
 #: An array of Python's integers or fractions.
 Exact: TypeAlias = NDArray[np.object_]

@@ -4,6 +4,7 @@ An estimator gives each of the actions' signals a value, such that for every out
 that it shows add up to the difference.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from fractions import Fraction
@@ -12,16 +13,51 @@ from typing import Any
 import numpy as np
 
 from fair_envs.engine.numerics import Numbers
-from fair_envs.games.minimax import SolverError
 from fair_envs.games.partial_monitoring.margins import Exact
 from fair_envs.games.partial_monitoring.matrices import Codes
+from fair_envs.games.partial_monitoring.signals import indicators
+from fair_envs.games.simplex import SolverError
 
 _TIGHT = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
 _BATCH_ENTRIES = 20_000
 
 
 class Span:
-    """The linear span of some 0/1 rows, as an orthogonal basis of integers."""
+    """What some views can estimate: the span of their blocks' indicators. `blocks` has a row for each view."""
+
+    def __init__(self, blocks: Codes) -> None:
+        self._blocks, self._may_sweep = blocks, True
+
+    @functools.cached_property
+    def basis(self) -> "Basis":
+        return Basis(indicators(self._blocks))
+
+    def residual(self, vector: Exact) -> tuple[Exact, int]:
+        """The part of a vector of integers that is orthogonal to the span, as numerators and a denominator.
+
+        Where each view shows some coordinates of the outcome, as in a feedback graph, it is enough to take out every
+        block's mean, view by view. That is checked, and saves a basis of as many vectors as there are outcomes.
+        """
+        if self._may_sweep:
+            rest, denominator = vector, 1
+            for view in self._blocks:
+                sizes, sums = np.bincount(view).astype(object), _block_sums(view, rest)
+                common = math.lcm(*sizes[sums != 0])
+                rest, denominator = rest * common - (sums * common // sizes)[view], denominator * common
+            if not any(_block_sums(view, rest).any() for view in self._blocks[:-1]):
+                return rest, denominator
+            self._may_sweep = False
+        return self.basis.residual(vector)
+
+
+def _block_sums(view: Codes, vector: Exact) -> Exact:
+    sums = np.zeros(view.max() + 1, object)
+    np.add.at(sums, view, vector)
+    return sums
+
+
+class Basis:
+    """An orthogonal basis of integers for the span of some 0/1 rows."""
 
     def __init__(self, rows: Codes) -> None:
         count, self._outcomes = rows.shape
@@ -51,12 +87,8 @@ class Span:
         multiples = overlaps[used] * (denominator // self._norms[used])
         return vector * denominator - multiples @ self._basis[used, : len(vector)], denominator
 
-    def residual(self, vector: Exact) -> Exact:
-        """The part of a vector of integers that is orthogonal to the span."""
-        if len(self._sources) == self._outcomes:
-            return vector * 0
-        numerators, denominator = self._less_projection(vector)
-        return numerators * Fraction(1, denominator)
+    def residual(self, vector: Exact) -> tuple[Exact, int]:
+        return (vector * 0, 1) if len(self._sources) == self._outcomes else self._less_projection(vector)
 
     def combination(self, vector: Exact) -> Exact:
         """Multiples of the rows that add up to a vector of integers in the span."""
