@@ -26,6 +26,12 @@ def shown(value: Any) -> str:
         return f"a {type(value).__name__} that holds a huge number"
 
 
+def headline(title: Any) -> str:
+    """A title's first line, short enough for a printout."""
+    first, *rest = str(title).strip().splitlines() or [""]
+    return f"{first[:77]}..." if rest or len(first) > 80 else first
+
+
 def _as_float(name: str, value: Any) -> float:
     try:
         return float(value)
@@ -79,7 +85,9 @@ def unknown(kind: str, name: Any, known: Iterable[Any]) -> ValueError:
     names = [str(each) for each in known]
     nearest = difflib.get_close_matches((name if isinstance(name, str) else shown(name)).lower(), names, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return ValueError(f"unknown {kind} {shown(name)}.{hint} Choose from: {', '.join(names) or '(none)'}")
+    error = ValueError(f"unknown {kind} {shown(name)}.{hint} Choose from: {', '.join(names) or '(none)'}")
+    vars(error).update(name=name, known=names)  # for a caller that knows more names
+    return error
 
 
 def one_of(kind: str, name: Any, known: Iterable[Any]) -> Any:

@@ -1,11 +1,12 @@
 """Games as delimited text: a payoff matrix, or a groupwise table."""
 
-import functools
+import csv
+import io
 from collections.abc import Sequence
 from typing import Any
 
 from fair_envs.formats import group_table, payoff_matrix
-from fair_envs.formats.sheet import Sheet, joined
+from fair_envs.formats.sheet import Sheet
 from fair_envs.formats.text import Stored
 
 
@@ -14,6 +15,8 @@ def parse(
     family: str | None,
     *,
     labels: str | None = None,
+    missing: float | None = None,
+    payoff_column: str | None = None,
     group_columns: Sequence[str] | None = None,
     loss_columns: Sequence[str] | None = None,
     delimiter: str | None = None,
@@ -21,13 +24,13 @@ def parse(
 ) -> Stored:
     if family == "partial_monitoring":
         raise ValueError("a partial-monitoring game has two matrices, which a CSV file cannot hold; write it as JSON")
-    sheet = Sheet(text, delimiter, decimal)
+    sheet = Sheet(text, delimiter, decimal, missing)
     chosen = group_columns is not None or loss_columns is not None
-    if chosen and labels is not None:
-        raise ValueError("labels is for a payoff matrix, and group_columns and loss_columns are for a groupwise table")
+    if chosen and (labels or payoff_column):
+        raise ValueError("labels and payoff_column are for a payoff matrix, not for a groupwise table")
     if family == "groupwise" or chosen or (labels is None and group_table.is_one(sheet, family)):
         return "groupwise", group_table.parse(sheet, group_columns, loss_columns)
-    arguments = payoff_matrix.parse(sheet, labels)
+    arguments = payoff_matrix.parse(sheet, labels or ("long" if payoff_column else None), payoff_column)
     if family != "full_information":
         return "fair_zero_sum", arguments
     names = {key: arguments[key] for key in arguments.keys() & {"players", "action_names", "name"}}
@@ -38,7 +41,6 @@ def render(family: str, arguments: dict[str, Any], delimiter: str = ",") -> str:
     tables = {"fair_zero_sum": payoff_matrix.rows_of, "groupwise": group_table.rows_of}
     if family not in tables:
         raise ValueError(f"a table cannot hold a {family} game; save it as .json")
-    return joined(tables[family](arguments), delimiter)
-
-
-render_with_tabs = functools.partial(render, delimiter="\t")
+    text = io.StringIO()  # names are quoted, so that nothing in them passes for a delimiter
+    csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC).writerows(tables[family](arguments))
+    return text.getvalue()

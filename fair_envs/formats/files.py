@@ -1,5 +1,6 @@
 """Choosing a file's format by its ending, and moving its text from and to the disk."""
 
+import functools
 import inspect
 import json
 from collections.abc import Callable
@@ -22,13 +23,14 @@ class Format(NamedTuple):
     encoding: str = "utf-8"
 
 
+_render_with_tabs = functools.partial(csv_game.render, delimiter="\t")
 _FORMATS = {
     ".json": Format(json_game.parse, json_game.render),
     ".nfg": Format(nfg.parse, nfg.render),
     # Excel takes a file for UTF-8 only if it has a byte-order mark.
     ".csv": Format(csv_game.parse, csv_game.render, "utf-8-sig"),
-    ".tsv": Format(csv_game.parse, csv_game.render_with_tabs, "utf-8-sig"),
-    ".txt": Format(csv_game.parse, csv_game.render_with_tabs, "utf-8-sig"),
+    ".tsv": Format(csv_game.parse, _render_with_tabs, "utf-8-sig"),
+    ".txt": Format(csv_game.parse, _render_with_tabs, "utf-8-sig"),
 }
 SUFFIXES = tuple(_FORMATS)
 

@@ -1,61 +1,56 @@
 """A groupwise table in a sheet: a row for each round, and columns headed `loss:EXPERT` and `group:NAME`."""
 
+import functools
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fair_envs import checks
 from fair_envs.formats import note
-from fair_envs.formats.sheet import Block, Row, Sheet, cell_error, guarded, is_number, label, value_of
-from fair_envs.formats.text import shown
+from fair_envs.formats.sheet import Row, Sheet, guarded, is_number, label, value_of
 
-_ROLE = r"(?:# )?(loss|expert|group)"  # NumPy starts its headings with "# "
-_HEADINGS = [
-    re.compile(pattern, re.IGNORECASE | re.DOTALL)
-    for pattern in (
-        rf"{_ROLE}\s*[\[(](.*)[\])]",
-        rf"{_ROLE}(?:\s*:|[_. -]|(?=[0-9]))(.*)",
-    )
-]
-_COUNTERS = {"", "t", "round", "step", "time", "date", "id", "index", "unnamed: 0"}
+_HEADING = re.compile(r"(?is)(?:# )?(loss|expert|group)(?:\s*[\[(](.*)[\])]|(?:\s*:|[_. -]|(?=[0-9]))(.*))")
+_COUNTERS = {"t", "round", "step", "time", "date", "id", "index", "unnamed: 0"}
 _MEMBERSHIPS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_SEARCHED_ROWS = 50
+_SEARCHED_ROWS, _CHUNK_ROWS = 50, 20_000
 _HOW = "Head the columns loss:EXPERT and group:NAME, or list them with group_columns=[...] and loss_columns=[...]"
 
 
 def is_one(sheet: Sheet, family: str | None) -> bool:
     """Whether the headings make this a groupwise table. If they half do, `family` must say that it is not."""
-    for row in sheet.rows[:_SEARCHED_ROWS]:
-        if noted := note.parse(row.cells[0], row.line)[0]:
-            return noted == "groupwise"
-        roles = [_role(cell)[0] for cell in row.cells if cell]
-        if {"loss", "group"} <= set(roles):
-            return True
-        if family is None and "group" in roles[1:] and None in roles[1:] and not any(map(is_number, row.cells)):
+    for row in sheet.head[:_SEARCHED_ROWS]:
+        noted, roles = note.parse(row.cells[0], row.line)[0], [_role(cell)[0] for cell in row.cells if cell]
+        if noted or {"loss", "group"} <= set(roles):
+            return noted in (None, "groupwise")
+        if family is None and "group" in roles[1:] and "" in roles[1:] and not any(map(is_number, row.cells)):
             raise ValueError(f"row {row.line} names groups but no losses. {_HOW}; or pass family='fair_zero_sum'")
     return False
 
 
 def parse(sheet: Sheet, group_columns: Sequence[str] | None, loss_columns: Sequence[str] | None) -> dict[str, Any]:
-    listed = {"group": group_columns, "loss": loss_columns}
-    chosen = {role: [label(str(name)) for name in checks.names(names)] for role, names in listed.items() if names}
-    start = _header_index(sheet, chosen)
-    header, body = sheet.rows[start], sheet.rows[start + 1 :]
-    if not body:
+    given = {"group": group_columns, "loss": loss_columns}
+    listed = {label(str(name)): role for role, names in given.items() if names for name in checks.names(names)}
+    top = sheet.head[:_SEARCHED_ROWS]
+    known = [sum(label(cell) in listed or bool(_role(cell)[0]) for cell in row.cells) for row in top]
+    start = max(range(len(top)), key=lambda index: (known[index], not any(map(is_number, top[index].cells))))
+    header, sample = top[start], sheet.head[start + 1 :]
+    if early := [row for row in top[:start] if sum(map(is_number, row.cells)) > 1]:
+        raise ValueError(f"row {early[0].line} holds numbers, and comes before the headings in row {header.line}")
+    if not sample:
         raise ValueError(f"it has no rounds below the headings in row {header.line}")
-    columns = _columns(header, body[0], chosen)
-    for row in body:
-        if len(row.cells) > len(header.cells):
-            raise cell_error(row, len(row.cells) - 1, "lies beyond the last heading")
-    return note.parse(header.cells[0], header.line)[1] | {
-        "losses": sheet.numbers(body, list(columns["loss"])),
-        "groups": _memberships(Block(body, list(columns["group"]))),
-        "expert_names": list(columns["loss"].values()),
-        "group_names": list(columns["group"].values()),
-    }
+    columns = _columns(header, listed)
+    losses, groups = list(columns["loss"]), list(columns["group"])
+    readers = {index: read for role, read in _READERS.items() for index in columns[role]}
+    table = sheet.plain_table(sample, losses, readers)
+    if table.shape[1] != len(header.cells) or not np.isfinite(table).all():
+        rows = itertools.islice(sheet.rows(), start + 1, None)
+        chunks = iter(lambda: list(itertools.islice(rows, _CHUNK_ROWS)), [])
+        table = np.concatenate([_checked(sheet, header, chunk, losses, readers) for chunk in chunks])
+    names = {"expert_names": list(columns["loss"].values()), "group_names": list(columns["group"].values())}
+    return note.parse(header.at(0), header.line)[1] | names | {"losses": table[:, losses], "groups": table[:, groups]}
 
 
 def rows_of(arguments: dict[str, Any]) -> Iterator[list[str | float]]:
@@ -64,66 +59,56 @@ def rows_of(arguments: dict[str, Any]) -> Iterator[list[str | float]]:
     settings = note.render("groupwise", arguments, "losses", "groups", "expert_names", "group_names")
     experts, groups = arguments["expert_names"], arguments["group_names"]
     yield [settings, *(f"loss:{guarded(name)}" for name in experts), *(f"group:{guarded(name)}" for name in groups)]
-    for count, (losses, members) in enumerate(
-        zip(arguments["losses"], arguments["groups"].astype(int), strict=True), 1
-    ):
-        yield [count, *losses.tolist(), *members.tolist()]
+    for index, (losses, members) in enumerate(zip(arguments["losses"], arguments["groups"], strict=True)):
+        yield [index + 1, *losses.tolist(), *map(int, members.tolist())]
 
 
-def _role(heading: str) -> tuple[str | None, str]:
-    """Whether a heading is of a "loss" or a "group", and the name in it."""
-    for pattern in _HEADINGS:
-        if found := pattern.fullmatch(heading):
-            return "group" if found[1].lower() == "group" else "loss", label(found[2].strip())
-    return None, label(heading)
+def _role(heading: str) -> tuple[str, str]:
+    """Whether a heading is of a "loss", a "group" or neither, and the name in it."""
+    if found := _HEADING.fullmatch(heading):
+        return "group" if found[1].lower() == "group" else "loss", label((found[2] or found[3] or "").strip())
+    return "", label(heading)
 
 
-def _header_index(sheet: Sheet, chosen: dict[str, list[str]]) -> int:
-    """The row with the most headings that we know. What lies above must not look like rounds."""
-    names = {name for listed in chosen.values() for name in listed}
-    top = sheet.rows[:_SEARCHED_ROWS]
-    scores = [sum(label(cell) in names or _role(cell)[0] is not None for cell in row.cells) for row in top]
-    widest = max(range(len(top)), key=lambda index: (scores[index], not any(map(is_number, top[index].cells))))
-    for row in top[:widest]:
-        if sum(map(is_number, row.cells)) > 1:
-            raise ValueError(f"row {row.line} holds numbers, and comes before the headings in row {top[widest].line}")
-    return widest
-
-
-def _columns(header: Row, first: Row, chosen: dict[str, list[str]]) -> dict[str, dict[int, str]]:
-    """For "loss" and "group", the name of each column that has that role."""
-    headings = [label(cell) for cell in header.cells]
-    listed = {checks.one_of("column", name, headings): role for role, names in chosen.items() for name in names}
-    columns: dict[str, dict[int, str]] = {"loss": {}, "group": {}}
-    strays = []
+def _columns(header: Row, listed: dict[str, str]) -> dict[str, dict[int, str]]:
+    """For each role, the name of each column that has it. `listed` holds the roles that the user gave."""
+    headings, chosen = [label(cell) for cell in header.cells], set(listed.values())
+    if absent := [name for name in listed if name not in headings]:
+        raise checks.unknown("column", absent[0], headings)
+    columns: dict[str, dict[int, str]] = {"loss": {}, "group": {}, "unused": {}, "": {}}
     for index, heading in enumerate(headings):
         role, name = _role(heading)
-        if heading in listed:
-            columns[listed[heading]][index] = name if role == listed[heading] else heading
-        elif role is not None:
-            if role not in chosen:
-                columns[role][index] = name
-        elif not (note.is_note(heading) or (heading.lower() in _COUNTERS and (heading or index == 0))):
-            strays.append(index)
-    if chosen.keys() == {"group"} and not columns["loss"]:
-        columns["loss"], strays = {index: headings[index] for index in strays}, []
-    for role, found in columns.items():
-        if not found:
-            raise ValueError(f"row {header.line} has no {role} column. {_HOW}")
-    # A column of words is a remark. One of numbers may be an expert or a group under a misspelt heading.
-    for index in strays if len(chosen) < 2 else ():
-        if any(_membership(cell) is not None or is_number(cell) for cell in first.cells[index : index + 1]):
-            raise cell_error(header, index, f"is {shown(headings[index])}, neither a loss nor a group. {_HOW}")
+        is_counter = note.is_note(heading) or heading.lower() in _COUNTERS or not (heading or index)
+        final = listed.get(heading) or ("unused" if is_counter or role in chosen or len(chosen) == 2 else role)
+        columns[final][index] = name if final == role else heading
+    if chosen == {"group"} and not columns["loss"]:
+        columns["loss"], columns[""] = columns[""], {}
+    if lacking := [role for role in ("loss", "group") if not columns[role]]:
+        raise ValueError(f"row {header.line} has no {lacking[0]} column. {_HOW}")
     return columns
 
 
+@functools.lru_cache(1024)
 def _membership(cell: str) -> float | None:
-    value = _MEMBERSHIPS.get(cell.lower(), value_of(cell))
+    value = _MEMBERSHIPS.get(cell.strip().lower(), value_of(cell.strip()))
     return value if value in (0, 1) else None
 
 
-def _memberships(block: Block) -> NDArray[np.float64]:
-    return block.array(
-        {text: _membership(text) for text in block.texts},
-        lambda text: f"is {shown(text) if text else 'empty'}; a group's column holds 1 or 0, true or false, yes or no",
-    )
+# Each gives None for a bad cell. A value anywhere in a column of no role may be a misspelt expert's or group's.
+_remark = functools.lru_cache(1024)(lambda cell: None if is_number(cell.strip()) or _membership(cell) in (0, 1) else 0)
+_READERS: dict[str, Any] = {"group": _membership, "unused": len, "": _remark}
+
+
+def _checked(sheet: Sheet, header: Row, rows: list[Row], losses: list[int], readers: dict[int, Any]) -> Any:
+    """Rows in any accepted spelling, with a column for each heading."""
+    if long := [row for row in rows if len(row.cells) > len(header.cells)]:
+        raise long[0].error(len(long[0].cells) - 1, ", which lies beyond the last heading")
+    table = np.zeros((len(rows), len(header.cells)))
+    table[:, losses] = sheet.filled(sheet.numbers(rows, losses), rows, losses)
+    for column, read in readers.items():
+        table[:, column] = values = [read(row.at(column)) for row in rows]
+        if None in values and read is _remark:
+            raise header.error(column, f", which heads values but is neither a loss nor a group. {_HOW}")
+        if None in values:
+            raise rows[values.index(None)].error(column, "; a group's column holds 1 or 0, true or false, yes or no")
+    return table

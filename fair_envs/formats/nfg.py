@@ -5,11 +5,15 @@
 The strategies are a count for each player, or a list of names for each. The body has an entry for each profile, with
 the first player's strategy changing fastest. In the payoff form an entry is every player's payoff. In the outcome form
 a list of { "name" payoff, ... } comes first, and an entry is a position in it, from 1; 0 pays nothing.
+
+Gambit refuses a label with stray spaces or control characters, and has no way to spell some backslashes. Such a label
+is written tidied, and the comment's note holds it as it was.
 """
 
 import math
 import re
 from array import array
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,6 +24,7 @@ from fair_envs.formats.text import Stored, line_at, number, shown
 
 MAX_PAYOFFS = 10**8
 MAX_PLAYERS = 32
+_NAMES = ("name", "players", "action_names")
 
 # A quoted text, a word, or any other single character, such as a brace or a quote that is never closed.
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s{}",]+|\S', re.DOTALL)
@@ -103,15 +108,15 @@ def parse(text: str, family: str | None) -> Stored:
     payoffs = body(tokens, len(players), math.prod(shape)).reshape((len(players), *shape), order="F")
     if tokens.current:
         raise tokens.unexpected(f"the end of the file after {math.prod(shape):,} profiles")
-    names = {"players": players if any(players) else None, "action_names": action_names, "name": title or None}
-    if (
-        noted == "fair_zero_sum"
-        and family in (None, noted)
-        and len(players) == 2
-        and np.array_equal(payoffs[0], -payoffs[1])
-    ):
+    names: dict[str, Any] = {"players": players if any(players) else None, "action_names": action_names}
+    names["name"] = title or None
+    for key in settings.keys() & names.keys():
+        if _tidied(exact := settings.pop(key)) == names[key]:  # unless it has been edited since
+            names[key] = exact
+    is_zero_sum = len(players) == 2 and np.array_equal(payoffs[0], -payoffs[1])
+    if noted == "fair_zero_sum" and family in (None, noted) and is_zero_sum:
         return "fair_zero_sum", settings | names | {"payoffs": payoffs[0]}
-    return "full_information", names | {"payoffs": payoffs}
+    return "full_information", (settings if noted == "full_information" else {}) | names | {"payoffs": payoffs}
 
 
 def _strategies(tokens: _Tokens, players: int) -> tuple[list[int], list[list[str] | None]]:
@@ -156,20 +161,29 @@ def _outcome_form(tokens: _Tokens, players: int, profiles: int) -> NDArray[np.fl
 
 
 def render(family: str, arguments: dict[str, Any]) -> str:
-    """The payoff form. A fair zero-sum game becomes (A, -A), with its floor and noise in the comment."""
+    """The payoff form, with other settings in the comment. A fair zero-sum game becomes (A, -A)."""
     if family not in ("full_information", "fair_zero_sum"):
         raise ValueError(f"an .nfg file cannot hold a {family} game; save it as .json")
-    payoffs, action_names, comment = arguments["payoffs"], arguments["action_names"], ""
+    if "payoffs" not in arguments:
+        raise ValueError("an .nfg file holds a dense table; save FullInformationGame(game.payoffs), or save as .json")
+    payoffs, comment = arguments["payoffs"], ""
+    title, players, action_names = tidy = [_tidied(arguments[key]) for key in _NAMES]
+    kept = [key for key, names in zip(_NAMES, tidy, strict=True) if names == _tidied(arguments[key], str)]
+    if family == "fair_zero_sum" or any(arguments[key] for key in arguments.keys() - {"payoffs", *kept}):
+        # JSON's \u escapes pass through Gambit unchanged.
+        text = re.sub(
+            r'\\(["\\])', lambda found: f"\\u{ord(found[1]):04x}", note.render(family, arguments, "payoffs", *kept)
+        )
+        comment = _quoted(text) + "\n"
     if family == "fair_zero_sum":
         payoffs = np.stack([payoffs, 0.0 - payoffs])
-        comment = _quoted(note.render(family, arguments, "payoffs", "players", "action_names", "name")) + "\n"
     if all(label == str(index) for names in action_names for index, label in enumerate(names)):
         strategies = " ".join(map(str, payoffs.shape[1:]))
     else:
         strategies = "\n  ".join(map(_listed, action_names))
     profiles = payoffs.reshape((len(payoffs), -1), order="F").T.tolist()
     body = "\n".join(" ".join(map(_positional, profile)) for profile in profiles)
-    heading = f"NFG 1 R {_quoted(arguments['name'] or '')}\n{_listed(arguments['players'])}"
+    heading = f"NFG 1 R {_quoted(title or '')}\n{_listed(players)}"
     return f"{heading} {{ {strategies} }}\n{comment}\n{body}\n"
 
 
@@ -178,10 +192,21 @@ def _positional(value: float) -> str:
     return np.format_float_positional(value, trim="-")
 
 
+def _tidy(label: str) -> str:
+    spaced = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", label).split())
+    return re.sub(r'\\(?=["\\]|\Z)', "/", spaced) or "_" * bool(label)
+
+
+def _tidied(names: Any, tidy: Callable[[str], str] = _tidy) -> Any:
+    """A name, or lists of them, as Gambit takes them."""
+    if isinstance(names, list | tuple):
+        return [_tidied(each, tidy) for each in names]
+    return tidy(names) if isinstance(names, str) else names
+
+
 def _quoted(text: str) -> str:
-    """A backslash is doubled only where it would otherwise escape what follows."""
-    return '"' + re.sub(r'("|\\(?=["\\]|\Z))', r"\\\1", text) + '"'
+    return '"' + text.replace('"', '\\"') + '"'
 
 
-def _listed(names: tuple[str, ...]) -> str:
+def _listed(names: list[str]) -> str:
     return f"{{ {' '.join(map(_quoted, names))} }}"

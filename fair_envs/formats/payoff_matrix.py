@@ -1,50 +1,56 @@
-"""A payoff matrix in a sheet, with or without titles above it and labels around it.
-
-No row or column that may hold payoffs is passed over: where the layout leaves a doubt, the error asks for `labels`.
-"""
+"""A payoff matrix in a sheet. Where the layout leaves a doubt about what is a payoff, the error asks for `labels`."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from fair_envs import checks
-from fair_envs.formats import lookalikes, note
-from fair_envs.formats.sheet import Row, Sheet, cell_error, guarded, is_number, is_word, label
-from fair_envs.formats.text import shown
+from fair_envs.formats import match_ups, note
+from fair_envs.formats.sheet import Row, Sheet, guarded, is_number, is_word, label
+from fair_envs.formats.text import Numbers
 
-#: For each value of `labels`: whether the rows have them, and whether the columns do.
-_LABELS = {"none": (False, False), "rows": (True, False), "columns": (False, True), "both": (True, True)}
+_LABELS = (None, "none", "rows", "columns", "both", "shared", "long")
 _CHOOSE = "say what is labelled with labels='both', 'rows', 'columns' or 'none'"
-#: Corners that make the numbers 1, 2, ... beside or below them labels.
-_CORNERS = {"row", "rows", "row/column", "row/col", "action", "strategy", "id", "index", "unnamed: 0"}
+_CORNERS = {"row", "rows", "row/column", "row/col", "action", "strategy", "id", "index", "price", "unnamed: 0"}
 _REMARKS = {"note", "notes", "remark", "remarks", "comment", "comments", "description"}
-_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
+_PAIR = re.compile(r"[(\[]?(-?[0-9]+(?:\.[0-9]+)?) ?, ?(-?(?!0[0-9])[0-9]+(?:\.[0-9]+)?)[)\]]?")
 
 
-def parse(sheet: Sheet, labels: str | None) -> dict[str, Any]:
-    lookalikes.refuse_pairs(sheet)
-    rows = _without_remarks(_below_titles(sheet))
-    by_row, by_column = _labelled(rows) if labels is None else _LABELS[checks.one_of("labels", labels, _LABELS)]
-    header, body = (rows[0], rows[1:]) if by_column else (Row(0, []), rows)
-    if not any(row.cells[by_row:] for row in body):
-        raise ValueError(
-            f"it has no payoffs: row {rows[-1].line}, its last, holds {shown(sheet.delimiter.join(rows[-1].cells))}"
-        )
-    on_the_right = by_column and not by_row and _names_on_the_right(header, body)
-    width = max(len(row.cells) for row in body) - on_the_right
-    if by_row and len(header.cells) == width - 1 and _has_no_corner(header):
+def parse(sheet: Sheet, labels: str | None, payoff_column: str | None) -> dict[str, Any]:
+    rows = _below_titles(list(sheet.rows()), sheet.delimiter)
+    checks.whole("rows x columns", len(rows) * (width := max(len(r.cells) for r in rows)), most=match_ups.MAX_CELLS)
+    _refuse_pairs(sheet, rows)
+    if rows[0].at(width - 1).lower() in _REMARKS and not any(is_number(row.at(width - 1)) for row in rows):
+        rows, width = [row._replace(cells=row.cells[: width - 1] or [""]) for row in rows], width - 1
+    side, is_headed = _layout(rows, width, checks.one_of("labels", labels, _LABELS))
+    header, body = (rows[0], rows[1:]) if is_headed else (Row(0, []), rows)
+    if side == 0 and len(header.cells) == width - 1 and header.at(0) and not note.is_note(header.at(0)):
         header = Row(header.line, ["", *header.cells])  # as R writes it
-    if by_column and len(header.cells) < width:
-        raise cell_error(header, len(header.cells), "has no label, though there are entries below it")
-    corner = header.cells[0] if by_row and by_column else ""
-    if labels is None and not note.is_note(corner):
-        _refuse_totals(header, body[-1])
-    advice = f" (if it belongs to labels, {_CHOOSE})" * (labels is None)
-    payoffs = sheet.numbers(body, range(by_row, max(width, len(header.cells))), advice)
-    if labels is None and by_column and not note.is_note(corner):
-        lookalikes.refuse_long_form(header, payoffs)
-    row_names = [label(row.cells[0 if by_row else -1]) for row in body] if by_row or on_the_right else []
-    names = [row_names, [label(cell) for cell in header.cells[by_row:]]]
+    columns = [column for column in range(side == 1 and width > 2, width) if column != side]
+    if labels == "shared":
+        shared = {row.at(side or 0).casefold() for row in body} & {header.at(each).casefold() for each in columns}
+        body = [row for row in body if row.at(side or 0).casefold() in shared]
+        columns = [column for column in columns if header.at(column).casefold() in shared]
+    if not body or not columns:
+        raise ValueError(f"it has no payoffs{' under shared labels' * (labels == 'shared')} up to row {rows[-1].line}")
+    corner, own = ("", []) if side is None else (header.at(side), [label(row.at(side)) for row in body])
+    if side is not None and (labels == "long" or (len(set(own)) < len(own) and _is_names(body, side + 1))):
+        known = {label(header.at(each)) or str(each + 1): each for each in columns if each > side + 1}
+        if len(known) != 1 and payoff_column is None:
+            raise ValueError(f"each row is a pairing, so pass payoff_column= with one of {list(known)}")
+        column = known[checks.one_of("payoff_column", str(payoff_column or min(known)), known)]
+        payoffs, names = match_ups.pivoted(sheet, body, side, column)
+    else:
+        if is_headed and columns[-1] >= len(header.cells):
+            raise header.error(len(header.cells), ", though there are entries below it")
+        names = [own, [label(header.at(column)) for column in columns]]
+        match_ups.fill_diagonal(payoffs := sheet.numbers(body, columns), names)
+        if labels is None and not note.is_note(corner):
+            _refuse_lookalikes(payoffs, names, header, body, columns, side or 0)
+        payoffs = sheet.filled(payoffs, body, columns, f" (if it belongs to labels, {_CHOOSE})" * (labels is None))
     settings = note.parse(corner, header.line)[1] or {"players": _players(corner)}
     return settings | {"payoffs": payoffs, "action_names": [each if any(each) else None for each in names]}
 
@@ -56,81 +62,57 @@ def rows_of(arguments: dict[str, Any]) -> Iterator[list[str | float]]:
         yield [guarded(name), *payoffs]
 
 
-def _below_titles(sheet: Sheet) -> list[Row]:
-    """The rows from the column labels on, or from the first payoffs if there are no such labels."""
-
-    def is_comment(row: Row) -> bool:
-        return _is_prose(row) and sheet.delimiter.join(row.cells).startswith(("# ", "sep="))
-
-    rows = list(itertools.dropwhile(is_comment, sheet.rows)) or sheet.rows
+def _below_titles(rows: list[Row], delimiter: str) -> list[Row]:
+    """The rows from the first that is the column labels, payoffs, or a damaged row of them."""
     first = next((index for index, row in enumerate(rows) if not _is_prose(row)), len(rows) - 1)
-    start = next((index for index in range(first) if not _is_title(rows[index], rows[index + 1], rows[first])), first)
-    return rows[start:]
+    numbers = rows[first].cells
+    for index, row in enumerate(rows[:first]):
+        touches = index + 1 == first and rows[first].line == row.line + 1
+        if len(row.cells) == 1:  # it may label a single column, or a row whose payoffs are all missing
+            is_title = not (touches and (len(numbers) == 1 or (is_word(numbers[0]) and row.padded)))
+        else:
+            fits = len(numbers) - any(map(is_word, numbers)) <= len(row.cells) <= len(numbers)
+            is_caption = sum(map(bool, row.cells)) == 1 and index + 1 < first and len(numbers) > 2
+            is_sentence = not touches or any(" " in cell for cell in row.cells)  # that its commas have split
+            is_title = is_caption or (is_sentence and not fits and numbers[0] not in row.cells)
+        if not (is_title or delimiter.join(row.cells).startswith(("# ", "sep="))):
+            return rows[index:]
+    return rows[first:]
 
 
-def _is_title(row: Row, below: Row, numbers: Row) -> bool:
-    """Whether a row of words is neither labels nor a damaged row of the table that starts with `numbers`."""
-    labelled, width = is_word(numbers.cells[0]), len(numbers.cells)
-    touches = below is numbers and below.line == row.line + 1
-    if len(row.cells) == 1:
-        # It may label a single column, or a row whose payoffs are all missing.
-        return not (touches and (width == 1 or (labelled and row.padded)))
-    if sum(map(bool, row.cells)) == 1 and below is not numbers and width > 2:
-        return True  # a caption over the column labels
-    if width - (labelled or is_word(numbers.cells[-1])) <= len(row.cells) <= width:
-        return False
-    return not touches or any(" " in cell for cell in row.cells)  # a sentence that its commas have split
-
-
-def _without_remarks(rows: list[Row]) -> list[Row]:
-    """The rows without a last column that is headed as remarks and holds no number."""
-    last = len(rows[0].cells) - 1
-    remarks = (cell for row in rows[1:] for cell in row.cells[last:])
-    if last == 0 or rows[0].cells[last].lower() not in _REMARKS or any(map(is_number, remarks)):
-        return rows
-    return [row._replace(cells=row.cells[:last]) for row in rows]
-
-
-def _names_on_the_right(header: Row, body: list[Row]) -> bool:
-    """Whether a column of words follows the last labelled one."""
-    return len(body) > 1 and all(len(row.cells) == len(header.cells) + 1 and is_word(row.cells[-1]) for row in body)
+def _layout(rows: list[Row], width: int, labels: str | None) -> tuple[int | None, bool]:
+    """The column of the rows' labels, if they have any, and whether the columns have labels."""
+    (corner, *top), side, is_headed = rows[0].cells, [row.cells[0] for row in rows[1:]], _is_prose(rows[0])
+    if labels in ("none", "rows", "columns", "both"):
+        return 0 if labels in ("rows", "both") else None, labels in ("columns", "both")
+    if note.is_note(corner) or _players(corner):
+        return 0, True
+    if labels == "long" or not side or (any(map(is_word, side)) and not any(map(is_number, side))):
+        is_headed |= bool(side) and (not corner or (corner.lower() in _CORNERS and _counts(top)))
+        if labels != "long" or corner:
+            return 0 if is_word(corner) or labels == "long" or (side and is_headed) else None, is_headed
+    if _counts([row.at(0) for row in rows[is_headed:]]) and (labels == "long" or _is_names(rows[is_headed:], 1)):
+        return 1, is_headed
+    if _is_names(rows[is_headed:], width - 1):
+        return width - 1, is_headed
+    # Numbers around the corner, as pandas writes them, must not be a matrix that lacks its first entry or its diagonal.
+    is_framed = min(len(top), len(side)) > 1 and (top == side or (_counts(top) and _counts(side) and top[0] == side[0]))
+    is_marked = corner.lower() in _CORNERS and len(set(side)) == len(side) and (is_headed or _counts(top))
+    if is_marked or (is_framed and not is_number(corner) and rows[1].at(1)) or (not corner and any(map(is_word, top))):
+        return 0, True
+    return None, is_headed
 
 
 def _is_prose(row: Row) -> bool:
     return all(is_word(cell) for cell in row.cells if cell) and not note.is_note(row.cells[0])
 
 
-def _labelled(rows: list[Row]) -> tuple[bool, bool]:
-    """Whether the rows have labels, and whether the columns do."""
-    (corner, *top), below = rows[0].cells, rows[1:]
-    side = [row.cells[0] for row in below]
-    if note.is_note(corner) or _players(corner):
-        return True, True
-    if not below:
-        return is_word(corner), _is_prose(rows[0])
-    named_rows = any(map(is_word, side)) and not any(map(is_number, side))
-    numbered_rows, numbered_columns = (_counts(cells, 0) or _counts(cells, 1) for cells in (side, top))
-    if corner.lower() in _CORNERS and (named_rows or numbered_rows) and (numbered_columns or _is_prose(rows[0])):
-        return True, True
-    if not corner:
-        # Numbers around an empty corner, as pandas writes them, must not be a small matrix that lacks its first entry.
-        as_pandas = min(len(top), len(side)) > 1 and numbered_rows and numbered_columns and top[0] == side[0]
-        labelled = named_rows or as_pandas or any(map(is_word, top))
-        return labelled, labelled
-    if _is_prose(rows[0]):
-        return named_rows, True
-    decimals = len(below) > 1 and all("." in cell for row in below for cell in row.cells[named_rows:])
-    if decimals and top and (numbered_columns if named_rows else _counts(rows[0].cells, 0)):
-        raise ValueError(f"row {rows[0].line} counts upwards, so it may be payoffs or the columns' numbers; {_CHOOSE}")
-    return named_rows and is_word(corner), False
+def _is_names(body: list[Row], column: int) -> bool:
+    return len(body) > 1 and all(is_word(row.at(column)) and any(map(str.isalpha, row.at(column))) for row in body)
 
 
-def _counts(cells: list[str], start: int) -> bool:
-    return all(cell == str(count) for cell, count in zip(cells, itertools.count(start)))
-
-
-def _has_no_corner(header: Row) -> bool:
-    return bool(header.cells and header.cells[0]) and not note.is_note(header.cells[0])
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(start + index) for index in range(len(cells))] for start in (0, 1))
 
 
 def _players(corner: str) -> list[str] | None:
@@ -139,8 +121,43 @@ def _players(corner: str) -> list[str] | None:
     return names if len(names) == 2 and all(names) else None
 
 
-def _refuse_totals(header: Row, last: Row) -> None:
-    for row, column in ((last, 0), (header, len(header.cells) - 1)):
-        if row.cells and row.cells[column].lower().rstrip(":") in _TOTALS:
-            problem = f"is {shown(row.cells[column])}, which looks like a summary. Remove it, or if it is an action, "
-            raise cell_error(row, column, problem + _CHOOSE)
+def _refuse_pairs(sheet: Sheet, rows: list[Row]) -> None:
+    """Raise if each cell seems to hold both players' payoffs, as 3,3 does in a prisoner's dilemma."""
+    last, inner = rows[-1].cells[1:], (cell for row in rows[1:] for cell in row.cells[1:])
+    if not last or not all(map(_PAIR.fullmatch, last)) or any(is_number(c) and not _PAIR.fullmatch(c) for c in inner):
+        return
+    pairs = [found.groups() for row in rows for cell in row.cells if (found := _PAIR.fullmatch(cell))]
+    first, second = np.sort(np.abs(np.array(pairs, float)), axis=0).T
+    # Decimal commas are the rule beside semicolons, so there only the same numbers on both sides raise a doubt.
+    is_doubtful = np.array_equal(first, second) if sheet.delimiter == ";" else second[-1] <= 3 * first[-1]
+    if not any(map(is_number, last)) or (is_doubtful and second.any() and sheet.decimal != ","):
+        fixes = "Write such a game as .nfg or .json; or if ',' is the decimal mark, pass decimal=','"
+        raise rows[-1].error(1, f", which looks like two players' payoffs. {fixes}")
+
+
+def _refuse_lookalikes(
+    payoffs: Numbers, names: list[list[str]], header: Row, body: list[Row], columns: list[int], side: int
+) -> None:
+    """Raise if a row or a column at an edge may hold something other than an action's payoffs."""
+    for axis, edge in itertools.product((1, 0), (0, -1)):
+        lines, (row, column) = payoffs.swapaxes(0, axis), (header, columns[edge]) if axis else (body[edge], side)
+        if any(names[axis]) and match_ups.is_summary(lines, names[axis], names[1 - axis], edge):
+            fixes = "remove it, or pass labels='shared' to keep what labels both a row and a column"
+            raise row.error(column, f", which may be no action. If it is none, {fixes}; if it is one, {_CHOOSE}")
+        if edge == 0 and not any(names[1 - axis]) and _is_scale(lines, any(names[axis])):
+            raise body[0].error(columns[0], f", and its {('row', 'column')[axis]} may be labels or payoffs; {_CHOOSE}")
+    first, second, pairs = (len(np.unique(payoffs[:, part], axis=0)) for part in (slice(1), slice(1, 2), slice(2)))
+    if header.cells and len(columns) == 3 and min(first, second) > 1 and first * second == pairs == len(body):
+        raise header.error(columns[0], f", and may number the rows in long form. Pass labels='long', or {_CHOOSE}")
+
+
+def _is_scale(lines: Numbers, is_named: bool) -> bool:
+    """Whether the first line could be counters or prices: round numbers in order, and unlike the other lines."""
+    first, rest, steps = lines[0], lines[1:], np.diff(lines)
+    if rest.size < 4 - (len(first) > 2) or abs(np.sign(steps[0]).sum()) < max(1, len(first) - 1):
+        return False
+    is_far = max(first.min() - rest.max(), rest.min() - first.max()) > 3 * np.ptp(rest) > 0
+    is_only_whole = not (first % 1).any() and first.tolist() != [1, 0] and np.mean(rest % 1 != 0) > 0.7
+    is_even = len(first) > 2 and np.allclose(steps[0], steps[0, 0]) and not np.allclose(steps, steps[:, :1])
+    is_regular = 0 <= first[0] < first[1] and (is_even or (is_named and len(first) > 4 and (steps < 0).any()))
+    return bool(np.array_equal(first, first.round(4)) and (is_far or is_only_whole or is_regular))

@@ -1,34 +1,39 @@
 """Delimited text as people and spreadsheets save it: rows of cells, and the numbers in them."""
 
+import contextlib
 import csv
+import functools
 import io
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fair_envs import checks
-from fair_envs.formats.text import number, shown
+from fair_envs.formats.text import Numbers, number, shown
 
-_DELIMITERS = "\t;, "
-_SAMPLED_ROWS = 200
+_DELIMITERS, _SAMPLED_ROWS = "\t;, ", 200
 _LIKE_THOUSANDS = re.compile(r"(?<![0-9])[1-9][0-9]{0,2}([.,])[0-9]{3}(?![0-9eE])")
-_MISSING = re.compile(r"[+-]?(nan|inf|infinity)|n/?a|null|#[a-z/0]+[!?]|#n/a|[-?]+", re.IGNORECASE)
+_GAP = re.compile(r"|nan|<?n/?a>?|null|#[a-z/0]+[!?]|#n/a|[-?\u2010-\u2015\u2212]+", re.IGNORECASE)
 # A spreadsheet would run these as formulas, and lose the spaces, unless an apostrophe comes first.
 _FORMULA = r"'*(?:[=+\-@\s]|\Z)"
+_lines = functools.partial(io.TextIOWrapper, encoding="utf-8", newline="")  # StringIO takes four bytes a character
 
 
 class Row(NamedTuple):
-    #: The line of the file on which the row starts.
-    line: int
-    #: Without surrounding spaces, and without the empty cells at the end.
-    cells: list[str]
-    #: Whether it had such empty cells.
-    padded: bool = False
+    line: int  # of the file, on which the row starts
+    cells: list[str]  # without surrounding spaces, and without the empty cells at the end
+    padded: bool = False  # whether it had such empty cells
+
+    def at(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+    def error(self, column: int, problem: str) -> ValueError:
+        cell = shown(self.at(column)) if self.at(column) else "empty"
+        return ValueError(f"row {self.line}, column {column + 1} is {cell}{problem}")
 
 
 def value_of(cell: str) -> float | None:
@@ -42,7 +47,7 @@ def is_number(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     """Whether a cell could be a name: it is neither a number nor what stands for a missing one."""
-    return bool(cell) and not is_number(cell) and not _MISSING.fullmatch(cell)
+    return not (is_number(cell) or _GAP.fullmatch(cell) or cell.lower().lstrip("+-") in ("inf", "infinity"))
 
 
 def label(cell: str) -> str:
@@ -55,108 +60,73 @@ def guarded(name: str) -> str:
     return re.sub(f"^(?={_FORMULA})", "'", name)
 
 
-def joined(rows: Iterable[Iterable[str | float]], delimiter: str) -> str:
-    """Rows as delimited text. Names are quoted, so that nothing in them passes for a delimiter."""
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
-    return text.getvalue()
-
-
-def cell_error(row: Row, column: int, problem: str) -> ValueError:
-    """Rows and columns count from 1, as in an editor or a spreadsheet."""
-    return ValueError(f"row {row.line}, column {column + 1} {problem}")
-
-
-class Block:
-    """The cells in some columns of some rows. Each distinct text is converted once."""
-
-    def __init__(self, rows: Sequence[Row], columns: Sequence[int]) -> None:
-        self._rows, self._columns = rows, columns
-        last = max(columns)
-        for row in rows:
-            if len(row.cells) <= last:
-                problem = f"is empty: the row ends with {shown(row.cells[-1])}, and the table reaches column {last + 1}"
-                raise cell_error(row, len(row.cells), problem)
-        self._cells = [row.cells[column] for row in rows for column in columns]
-        self.texts = list(dict.fromkeys(self._cells))
-
-    def array(self, values: Mapping[str, float | None], problem: Callable[[str], str]) -> NDArray[np.float64]:
-        """Each cell's value. The first that has None is an error, which `problem` words."""
-        for text in self.texts:
-            if values[text] is None:
-                row, column = divmod(self._cells.index(text), len(self._columns))
-                raise cell_error(self._rows[row], self._columns[column], problem(text))
-        return np.fromiter(map(values.__getitem__, self._cells), float).reshape(len(self._rows), -1)
-
-
 class Sheet:
-    """The rows of a delimited text that are not blank."""
+    """The rows of a delimited text that are not blank. `head` holds the first few, and `missing` fills gaps."""
 
-    def __init__(self, text: str, delimiter: str | None = None, decimal: str | None = None) -> None:
-        self.decimal = checks.one_of("decimal mark", decimal, (None, ".", ","))
+    def __init__(self, text: str, delimiter: str | None, decimal: str | None, missing: float | None) -> None:
         if delimiter is not None and not (isinstance(delimiter, str) and len(delimiter) == 1):
             raise ValueError(f"delimiter must be one character, not {delimiter!r}")
-        stream = io.StringIO(text, newline="")
-        self.delimiter = delimiter or _delimiter_of(stream)
-        self.rows = list(_rows(stream, self.delimiter))
-        if not self.rows:
+        self.decimal = checks.one_of("decimal mark", decimal, (None, ".", ","))
+        self.missing = None if missing is None else checks.real("missing", missing)
+        self._data, self._marks = text.encode(), set[str]()
+        # csv.Sniffer takes the comma in 0,5;0,25 for the delimiter, so take the first that finds most rows' numbers.
+        counts = {each: self._numeric_rows(each) for each in _DELIMITERS}
+        self.delimiter = delimiter or next((each for each in counts if 2 * counts[each] > max(counts.values())), ",")
+        self.head = list(itertools.islice(self.rows(), _SAMPLED_ROWS))
+        if not self.head:
             raise ValueError("it is empty")
 
-    def numbers(self, rows: Sequence[Row], columns: Sequence[int], advice: str = "") -> NDArray[np.float64]:
-        """The numbers in these columns. `advice` follows an error about a cell that may belong to labels."""
-        block = Block(rows, columns)
-        values = {text: value_of(text) for text in block.texts}
-        doubtful = self._doubtful([text for text, value in values.items() if value is not None])
+    def rows(self, delimiter: str = "") -> Iterator[Row]:
+        lines, line = _lines(io.BytesIO(self._data)), 1
+        reader = csv.reader(lines, delimiter=delimiter or self.delimiter, skipinitialspace=True)
+        try:
+            for fields in reader:
+                cells = list(map(str.strip, fields))
+                while cells and not cells[-1]:
+                    cells.pop()
+                if cells:
+                    yield Row(line, cells, len(cells) < len(fields))
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise ValueError(f"row {line} cannot be read; is a quote left open? ({error})") from None
 
-        def problem(text: str) -> str:
-            if text in doubtful:
-                mark = repr("," if "," in text else ".")
-                return f"is {shown(text)}. If {mark} is the decimal mark, pass decimal={mark}; if not, remove it"
-            if is_number(re.sub(r"[.,'\s](?=[0-9]{3})", "", text)):
-                return f"is {shown(text)}; write numbers without thousands separators"
-            on_edge = text == rows[0].cells[0] or (is_word(text) and text in rows[0].cells)
-            return f"is {shown(text) if text else 'empty'}, and a finite number is needed{advice * on_edge}"
-
-        return block.array(values | dict.fromkeys(doubtful), problem)
-
-    def _doubtful(self, cells: list[str]) -> set[str]:
-        """Those such as 1,234 whose mark may separate thousands, going by the other cells or else the delimiter."""
+    def numbers(self, rows: Sequence[Row], columns: Sequence[int]) -> Numbers:
+        """NaN stands for other cells, and for those such as 1,234 whose mark may separate thousands."""
+        cells = {row.at(column) for row in rows for column in columns}
         suspects = {cell: found[1] for cell in cells if (found := _LIKE_THOUSANDS.search(cell))}
-        if not suspects:
-            return set()
-        marks = {mark for mark in ".," if any(mark in cell and cell not in suspects for cell in cells)}
-        trusted = self.decimal or "".join(marks) or ("," if self.delimiter == ";" else ".")
-        return {cell for cell, mark in suspects.items() if mark != trusted}
+        self._marks |= {m for m in ".," if any(m in c and c not in suspects and is_number(c) for c in cells)}
+        self._mark = self.decimal or "".join(self._marks) or ("," if self.delimiter == ";" else ".")
+        values = {cell: value_of(cell) for cell in cells if suspects.get(cell, self._mark) == self._mark}
+        return np.array([[values.get(row.at(column)) for column in columns] for row in rows], float)
 
+    def filled(self, values: Numbers, rows: Sequence[Row], columns: Sequence[int], advice: str = "") -> Numbers:
+        """Put `missing` in the gaps among `numbers`. Any other NaN is an error, with `advice` if it may be a label."""
+        for index, place in np.argwhere(np.isnan(values)).tolist():
+            row, column = rows[index], columns[place]
+            cell, problem = row.at(column), ", and a finite number is needed"
+            if is_number(cell):
+                mark = repr("," if "," in cell else ".")
+                problem = f". If {mark} is the decimal mark, pass decimal={mark}; if not, remove it"
+            elif is_number(re.sub(r"[.,'\s](?=[0-9]{3})", "", cell)):
+                problem = "; write numbers without thousands separators"
+            elif _GAP.fullmatch(cell):
+                problem += ". To fill every gap with a number, pass it as missing="
+            if self.missing is None or not _GAP.fullmatch(cell):
+                raise row.error(column, problem + advice * (column == 0 or (index == 0 and is_word(cell))))
+        return np.nan_to_num(values, nan=self.missing or 0)
 
-def _rows(stream: io.StringIO, delimiter: str) -> Iterator[Row]:
-    stream.seek(0)
-    reader, line = csv.reader(stream, delimiter=delimiter, skipinitialspace=True), 1
-    try:
-        for fields in reader:
-            cells = list(map(str.strip, fields))
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield Row(line, cells, len(cells) < len(fields))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(f"row {line} cannot be read; is a quote left open? ({error})") from None
+    def plain_table(self, sample: list[Row], columns: list[int], readers: dict[int, Any]) -> Numbers:
+        """The quick way from `sample` to the end, if `columns` are full of plain decimals. If not, it is empty."""
+        self.numbers(sample, columns)  # to learn the decimal mark
+        data = self._data.translate(bytes.maketrans(b".,", b",.")) if self._mark == "," else self._data
+        layout: Any = {"delimiter": self.delimiter.strip(" ") or None, "quotechar": '"', "comments": None, "ndmin": 2}
+        with contextlib.suppress(ValueError, TypeError):
+            return np.loadtxt(_lines(io.BytesIO(data)), converters=readers, skiprows=sample[0].line - 1, **layout)
+        return np.zeros((0, 0))
 
-
-def _delimiter_of(stream: io.StringIO) -> str:
-    """The first delimiter that finds numbers in most of the rows where any does.
-
-    `csv.Sniffer` takes the comma in 0,5;0,25 for the delimiter, so the numbers decide.
-    """
-    counts = {each: _numeric_rows(stream, each) for each in _DELIMITERS}
-    return next((each for each, count in counts.items() if 2 * count > max(counts.values())), ",")
-
-
-def _numeric_rows(stream: io.StringIO, delimiter: str) -> int:
-    try:
-        sample = [row.cells for row in itertools.islice(_rows(stream, delimiter), _SAMPLED_ROWS)]
-    except ValueError:
+    def _numeric_rows(self, delimiter: str) -> int:
+        with contextlib.suppress(ValueError):
+            sample = [row.cells for row in itertools.islice(self.rows(delimiter), _SAMPLED_ROWS)]
+            # A tab after each comma is only spacing.
+            return sum(any(map(is_number, cells[1:])) and not cells[0].endswith((",", ";")) for cells in sample)
         return 0
-    # A tab after each comma is only spacing.
-    return sum(any(map(is_number, cells[1:])) and not cells[0].endswith((",", ";")) for cells in sample)

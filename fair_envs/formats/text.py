@@ -3,14 +3,19 @@
 import math
 import re
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers: TypeAlias = NDArray[np.float64]
 #: A family's name and its constructor's arguments.
 Stored = tuple[str, dict[str, Any]]
 
 _DIGITS = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
 _DECIMAL = re.compile(rf"[+-]?{_DIGITS}(?:[eE][+-]?[0-9]+)?")
 _RATIO = re.compile(rf"([+-]?{_DIGITS})\s*(?:/\s*({_DIGITS})|%)")
+_LONGEST_RATIO = 10_000  # exact arithmetic on more digits takes too long
 
 
 def number(text: str) -> float | None:
@@ -18,7 +23,7 @@ def number(text: str) -> float | None:
     text = text.replace("\N{MINUS SIGN}", "-")
     if _DECIMAL.fullmatch(text):
         return value if math.isfinite(value := float(text)) else None
-    if ratio := _RATIO.fullmatch(text):
+    if len(text) <= _LONGEST_RATIO and (ratio := _RATIO.fullmatch(text)):
         try:
             return float(Fraction(ratio[1]) / Fraction(ratio[2] or 100))
         except (ArithmeticError, ValueError):

@@ -98,6 +98,27 @@ def test_a_header_that_promises_too_much_costs_nothing(load, counts, message, bo
         tracemalloc.stop()
 
 
+def test_labels_that_gambit_refuses_are_tidied_and_still_read_back(tmp_path):
+    names = [["dir\\", "two  spaces"], [" a\tb\n", 'say "x"']]
+    game = FullInformationGame(np.ones((2, 2, 2)), players=["p\\", "q"], action_names=names, name="title\\")
+    game.save(path := tmp_path / "g.nfg")
+    text = path.read_text()
+    assert text.startswith('NFG 1 R "title/"\n{ "p/" "q" } { { "dir/" "two spaces" }\n  { "a b" "say \\"x\\"" } }')
+    assert "\\\\" not in text
+    assert load_game(path) == game
+    path.write_text(text.replace('"p/"', '"edited"'))
+    assert load_game(path).players == ("edited", "q")
+
+
+def test_a_pinned_range_is_kept_in_the_comment(tmp_path):
+    FullInformationGame([[[1]], [[2]]], payoff_range=(0, 5)).save(tmp_path / "g.nfg")
+    assert load_game(tmp_path / "g.nfg").payoff_range == (0, 5)
+
+
+def test_backslashes_that_earlier_versions_doubled_are_still_read(load):
+    assert load(".nfg", r'NFG 1 R "" { "p\\" } { 1 } 0').players == ("p\\",)
+
+
 SCRAPS = st.sampled_from([*'{}",\\/-.e09 \n\0é', "", "1e999", "9" * 5000, "{ {", '"fair-envs {"']) | st.text(max_size=3)
 EDITS = st.lists(st.tuples(st.integers(0, 130), st.integers(0, 8), SCRAPS), min_size=1, max_size=3)
 

@@ -11,7 +11,24 @@ from fair_envs import FairZeroSumGame, FullInformationGame, GroupwiseGame, Parti
 from fair_envs.games.catalogue import MAKERS
 
 NUMBERS = st.floats(-1e300, 1e300) | st.sampled_from([0, 1, 2, 1.125, 1 / 3])
-AWKWARD = ["1", "0", "nan", "Total", "a;1", "=1+1", "'=", "'", "a\\", '\\"', "a\nb", "loss:a", "group:b", "notes", " a"]
+AWKWARD = [
+    "1",
+    "0",
+    "nan",
+    "Total",
+    "a;1",
+    "=1+1",
+    "'=",
+    "'",
+    "a\\",
+    '\\"',
+    "a\nb",
+    "loss:a",
+    "group:b",
+    "notes",
+    " a",
+    "a  b",
+]
 # A table keeps a name but for spaces at its end, with accents composed.
 NAMES = (st.sampled_from(AWKWARD) | st.text(max_size=4)).map(lambda name: unicodedata.normalize("NFC", name).rstrip())
 NAMES = NAMES.filter(bool)

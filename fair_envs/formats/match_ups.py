@@ -1,0 +1,57 @@
+"""Tables whose rows and columns have the same labels, and tables with a row for each pairing."""
+
+import re
+
+import numpy as np
+
+from fair_envs import checks
+from fair_envs.formats.sheet import Row, Sheet, is_number, is_word, label
+from fair_envs.formats.text import Numbers
+
+MAX_CELLS = 25 * 10**6
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|avg|overall)[:.]?")
+
+
+def fill_diagonal(payoffs: Numbers, names: list[list[str]]) -> None:
+    """Give an empty diagonal half the constant, if the rest is constant-sum but for rounding in its last digit."""
+    rows, columns = ([name.casefold() for name in each] for each in names)
+    order = [*map(columns.index, rows)] if sorted({*rows}) == sorted(columns) else list(range(payoffs.shape[1]))
+    if payoffs.shape != (len(order),) * 2 or not np.isnan((square := payoffs[:, order]).diagonal()).all():
+        return
+    known, sums = (each[~np.isnan(each)] for each in (square, square + square.T))
+    digit = next((10.0**-places for places in range(9) if np.allclose(known, known.round(places), 0, 1e-12)), 1e-9)
+    is_shown = len(sums) > 2 or (len(sums) == 2 and round(sums[0], 9) in (0, 1, 100))  # one pair proves little
+    if is_shown and np.allclose(sums, np.median(sums), 1e-9, min(1.001 * digit, np.ptp(known) / 20)):
+        payoffs[np.arange(len(order)), order] = float(f"{np.median(sums):.12g}") / 2
+
+
+def is_summary(lines: Numbers, names: list[str], across: list[str], edge: int) -> bool:
+    """Whether the line at an edge seems to be no action, by its name and those `across` from it, or by its numbers."""
+    own, others = ({name.casefold() for name in each if is_word(name)} for each in (names, across))
+    name, line, rest = names[edge].casefold(), lines[edge], np.delete(lines, edge, axis=0)
+    if _SUMMARY.fullmatch(name) or (name not in others and len(own & others) > (1 if others < own else 2)):
+        return True
+    if name in others or min(lines.shape) < 3 or np.ptp(line) == 0:
+        return False
+    rounding = 0.02 * np.median(np.ptp(rest, axis=0))
+    return any(np.allclose(line, summary, 0, rounding) for summary in (rest.sum(axis=0), rest.mean(axis=0)))
+
+
+def pivoted(sheet: Sheet, body: list[Row], side: int, column: int) -> tuple[Numbers, list[list[str]]]:
+    """The payoffs in `column` and the labels, from rows that name a pair in the columns `side` and `side + 1`."""
+    pairs: dict[tuple[str, str], Row] = {}
+    for row in body:
+        if (first := pairs.setdefault((label(row.at(side)), label(row.at(side + 1))), row)) is not row:
+            raise row.error(side, f", and its pairing repeats that of row {first.line}")
+    rows, columns = (dict.fromkeys(each) for each in zip(*pairs, strict=True))
+    is_square = rows == columns or (rows.keys() & columns and len(pairs) < len(rows) * len(columns))
+    names = [list(rows | columns)] * 2 if is_square else [list(rows), list(columns)]
+    checks.whole("rows x columns", len(names[0]) * len(names[1]), most=MAX_CELLS)
+    given = {pair: row for pair, row in pairs.items() if is_number(row.at(column)) or is_word(row.at(column))}
+    values = sheet.filled(sheet.numbers([*given.values()], [column]), [*given.values()], [column])
+    by_pair = dict(zip(given, values.flat, strict=True))
+    fill_diagonal(payoffs := np.array([[by_pair.get((a, b)) for b in names[1]] for a in names[0]], float), names)
+    if np.isnan(payoffs).any() and sheet.missing is None:
+        a, b = (each[index] for each, index in zip(names, np.argwhere(np.isnan(payoffs))[0], strict=True))
+        raise ValueError(f"no row has a payoff for {a!r} against {b!r}. To fill every gap, pass a number as missing=")
+    return np.nan_to_num(payoffs, nan=sheet.missing or 0), names
