@@ -12,16 +12,26 @@ from fair_envs.formats.text import Stored, number, shown
 
 VERSION = 1
 
+_NUMERIC = frozenset(
+    {"payoffs", "losses", "alpha", "floors", "sigma", "payoff_range"}
+    | {"edges", "costs", "own", "share", "outcome", "values", "bids"}
+)
+_KINDS = {"edges": "polymatrix", "routes": "congestion", "outcome": "aggregative", "bids": "auction"}
+
 
 def parse(text: str, family: str | None) -> Stored:
     arguments = decode(text)
     if arguments.pop("version", None) is None and isinstance(arguments.get("feedback"), list):
         _refuse_near_twins(arguments["feedback"])
+    for key in (
+        arguments.keys() & _KINDS.keys() if arguments.get("family", "full_information") == "full_information" else ()
+    ):
+        arguments = {"family": "full_information", "kind": _KINDS[key]} | arguments
     stored = arguments.pop("family", None) or _family_of(arguments) or family
     if stored is None:
         raise ValueError('it names no "family", and has none of the keys "payoffs", "loss" and "losses"')
     # Partial monitoring's "loss" keeps its fractions as text, since that game classifies them exactly.
-    for key in arguments.keys() & {"payoffs", "losses", "alpha", "sigma"}:
+    for key in arguments.keys() & _NUMERIC:
         arguments[key] = _numeric(arguments[key], key)
     return stored, arguments
 
@@ -62,8 +72,9 @@ def plain(value: Any) -> Any:
 def _laid_out(value: Any) -> str:
     """JSON with a line for each row of a table."""
     encode = json.JSONEncoder(default=plain, ensure_ascii=False, allow_nan=False).encode
-    if isinstance(value, np.ndarray) and value.ndim > 1:
-        return "[\n    " + ",\n    ".join(map(encode, value.tolist())) + "\n  ]"
+    rows = value.tolist() if isinstance(value, np.ndarray) else value
+    if isinstance(rows, list) and rows and isinstance(rows[0], list):
+        return "[\n    " + ",\n    ".join(map(encode, rows)) + "\n  ]"
     return encode(value)
 
 

@@ -1,7 +1,8 @@
 """Families of games: one record each, from which files, experiments and environments take their defaults."""
 
 import inspect
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ class Family:
         random_game: The named game whose structure `game="random"` redraws each episode.
         random_opponent: If `game="random"` is to keep the game and draw the opponent, who plays then.
         horizon, actions, dtype: An environment's rounds, kind of actions, and observations' type.
+        kinds: Subclasses with other arguments, by the names that a JSON file gives as its "kind".
     """
 
     game_type: type[Game]
@@ -31,6 +33,7 @@ class Family:
     horizon: int = 10_000
     actions: str = "discrete"
     dtype: Any = np.float32
+    kinds: Mapping[str, type[Game]] = field(default_factory=dict, compare=False)
 
     @property
     def name(self) -> str:

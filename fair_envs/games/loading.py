@@ -44,7 +44,9 @@ def _from_file(path: str | PathLike[str], family: str | None, options: dict[str,
     """The game in a file, and the options that reading it did not use."""
     reading = {key: options[key] for key in formats.reading_options(path) if key in options}
     stored, arguments = formats.read(path, family, **reading)
-    kind: Any = family_named(stored).game_type
+    record, subclass = family_named(stored), arguments.pop("kind", None)
+    kind: Any = record.game_type if subclass is None else record.kinds[checks.one_of("kind", subclass, record.kinds)]
+    stored = subclass or stored
     parameters = inspect.signature(kind).parameters
     for key in arguments:
         checks.one_of(f"key of a {stored} game:", key, parameters)

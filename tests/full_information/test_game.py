@@ -151,7 +151,7 @@ def test_informed_opponents_get_the_right_seats_payoffs():
     "make",
     [
         lambda: load_game("random_general_sum", players=12, actions=10),
-        lambda: load_game("public_goods", players=12, actions=10),
+        lambda: load_game("public_goods", players=12, actions=10).payoffs,
         lambda: FullInformationGame(np.broadcast_to(0.0, (12,) + (10,) * 12)),
         lambda: FullInformationGame([np.broadcast_to(0.0, (10,) * 12)] * 12),
     ],

@@ -9,18 +9,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fair_envs import checks
-from fair_envs.engine.numerics import Numbers
-from fair_envs.games.full_information.rules import FullInformationRules, own_axis_last, tables_for
+from fair_envs.engine.numerics import GAUSSIAN_REACH, Numbers
+from fair_envs.games.full_information.dense import DenseRules, own_axis_last, tables_for
+from fair_envs.games.full_information.rules import FullInformationRules
 from fair_envs.games.game import Game, Request, Scale, pinned_range, range_summary, scale_for
 from fair_envs.seats.fields import ALWAYS
 from fair_envs.seats.seat import Seat
 
 MAX_ENTRIES = 10**8
-MAX_PLAYERS = 32
+MAX_PLAYERS = 32  # of a table, which has an axis for each
+_SPELLED_OUT = 12  # the most players whose action counts a printout lists
 
 
 def check_size(shape: Sequence[int]) -> None:
     """Refuse a payoff table of this shape, before it is built, if it is too large."""
+    if (digits := sum(map(math.log10, filter(None, shape)))) > 20:
+        raise ValueError(f"the payoff table has about 10^{digits:.0f} entries, and the limit is {MAX_ENTRIES:,}")
     if (entries := math.prod(shape)) > MAX_ENTRIES:
         raise ValueError(
             f"the payoff table of shape {tuple(shape)} has {entries:,} entries ({8 * entries // 10**6:,} MB), "
@@ -39,6 +43,8 @@ class FullInformationGame(Game):
     Args:
         payoffs: Shaped (N, K1, ..., KN): `payoffs[i][a1]...[aN]` is what player i gets. If any lies outside
             [-1, 1], agents see all of them under one affine map onto that range.
+        noise: The standard deviation of independent Gaussian noise on each payoff that a player sees, in your units.
+            Regret and the other metrics stay exact.
         payoff_range: The (low, high) that agents see as [-1, 1], whatever the payoffs within it are.
         players: A name for each player.
         action_names: For each player, names for its actions.
@@ -50,6 +56,7 @@ class FullInformationGame(Game):
     optional_metrics = ("swap_regret", "ce_gap", "realised_regret")
 
     payoffs: Numbers
+    noise: float
     payoff_range: tuple[float, float] | None
     _scale: Scale
 
@@ -57,6 +64,7 @@ class FullInformationGame(Game):
         self,
         payoffs: ArrayLike,
         *,
+        noise: float = 0.0,
         payoff_range: tuple[float, float] | None = None,
         players: Sequence[str] | None = None,
         action_names: Sequence[Sequence[str] | None] | None = None,
@@ -70,18 +78,31 @@ class FullInformationGame(Game):
                 f"payoffs must have shape (N, K1, ..., KN), a table for each of N players, not {table.shape}{hint}"
             )
         checks.whole("the number of players", len(table), most=MAX_PLAYERS)
-        least, most = table.min(), table.max()
-        pinned = pinned_range(payoff_range, least, most)
-        scale = Scale(*map(float, scale_for(least, most, -1, 1, pinned)))
+        self.keep(payoffs=table)
+        self._describe(table.shape[1:], (table.min(), table.max()), noise, payoff_range, players, action_names, name)
+
+    def _describe(
+        self,
+        shape: Sequence[int],
+        extremes: tuple[float, float],
+        noise: float,
+        payoff_range: tuple[float, float] | None,
+        players: Sequence[str] | None,
+        action_names: Sequence[Sequence[str] | None] | None,
+        name: str | None,
+    ) -> None:
+        """Keep the arguments that every kind of game has, given its least and greatest payoffs."""
+        pinned = pinned_range(payoff_range, *extremes)
+        scale = Scale(*map(float, scale_for(*extremes, -1, 1, pinned)))
         self.keep(
-            payoffs=table,
+            noise=checks.real("noise", noise, 0, 1e100 * scale.unit),
             payoff_range=pinned,
-            _scale=scale,
-            players=checks.labels("players", players, len(table), "player_"),
-            action_names=checks.action_labels(action_names, table.shape[1:]),
+            players=checks.labels("players", players, len(shape), "player_"),
+            action_names=checks.action_labels(action_names, shape),
             name=name,
-            shape=table.shape[1:],
+            shape=Seat(shape=tuple(shape)).shape,
             unit=scale.unit,
+            _scale=scale,
         )
 
     def action_values(self, strategies: Sequence[ArrayLike]) -> list[Numbers]:
@@ -94,7 +115,8 @@ class FullInformationGame(Game):
 
     def expected_payoffs(self, strategies: Sequence[ArrayLike]) -> Numbers:
         """Each player's expected payoff when all play `strategies`. Their sum is the welfare."""
-        return self.payoffs.reshape(len(self.shape), -1) @ _product(self._profile(strategies))
+        pairs = zip(self._profile(strategies), self.action_values(strategies), strict=True)
+        return np.array([strategy @ values for strategy, values in pairs])
 
     def nash_conv(self, strategies: Sequence[ArrayLike]) -> float:
         """The sum of what each player gains by its best reply to `strategies`. It is 0 at a Nash equilibrium."""
@@ -143,6 +165,7 @@ class FullInformationGame(Game):
             shape=self.shape,
             horizon=horizon,
             payoff_range=(-1.0, 1.0),
+            noise_reach=GAUSSIAN_REACH * self.noise / self.unit,
             reveals=ALWAYS | {"reward", "payoffs"},
             family=self.family,
             action_names=self.action_names[index],
@@ -152,7 +175,7 @@ class FullInformationGame(Game):
         return frozenset({"true_payoffs", "current_payoffs"})
 
     def rules(self, request: Request) -> FullInformationRules:
-        return FullInformationRules(self, request)
+        return DenseRules(self, request)
 
     def tables(self) -> dict[str, Numbers]:
         return self._tables
@@ -162,7 +185,7 @@ class FullInformationGame(Game):
         return {name: stack[0] for name, stack in tables_for(self.payoffs[None], self.payoff_range).items()}
 
     def structure(self) -> Hashable:
-        return self.family, self.action_names
+        return self.family, self.action_names, self.noise, self.noise / self.unit
 
     def draws(self) -> int:
         return self.payoffs.size
@@ -178,7 +201,14 @@ class FullInformationGame(Game):
         return np.minimum(low + (high - low) * uniforms, high)
 
     def _summary(self) -> list[str]:
-        return range_summary(self._scale, -1, 1)
+        return [*range_summary(self._scale, -1, 1), *[f"noise {self.noise:g}"] * bool(self.noise)]
+
+    def __str__(self) -> str:
+        if len(self.shape) <= _SPELLED_OUT:
+            return super().__str__()
+        counts = " to ".join(map(str, sorted({min(self.shape), max(self.shape)})))
+        parts = [f"{len(self.shape):,} players", f"{counts} actions", *self._summary()]
+        return f"{self.name or type(self).__name__} ({', '.join(parts)})"
 
 
 def _product(strategies: Sequence[Numbers]) -> Numbers:

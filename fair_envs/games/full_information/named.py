@@ -4,7 +4,6 @@ Uniform play is an equilibrium of the classic pennies, Shapley and Jordan games,
 never move. The tilted forms are ours, and change a few payoffs so that they do.
 """
 
-import itertools
 import math
 from collections.abc import Iterable, Sequence
 
@@ -13,7 +12,12 @@ import numpy as np
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
 from fair_envs.games.catalogue import named_game
-from fair_envs.games.full_information.game import MAX_PLAYERS, FullInformationGame, check_size
+from fair_envs.games.full_information.aggregative import AggregativeGame, totals_of
+from fair_envs.games.full_information.auction import MAX_BIDDERS, MAX_BIDS, AuctionGame
+from fair_envs.games.full_information.congestion import CongestionGame, splits
+from fair_envs.games.full_information.game import MAX_ENTRIES, MAX_PLAYERS, FullInformationGame, check_size
+from fair_envs.games.full_information.polymatrix import PolymatrixGame
+from fair_envs.games.full_information.structured import MAX_SEATS
 
 _COIN = ("heads", "tails")
 
@@ -106,22 +110,44 @@ def battle_of_the_sexes() -> FullInformationGame:
 
 
 @named_game
-def public_goods(players: int = 3, actions: int = 2, multiplier: float = 1.6) -> FullInformationGame:
+def public_goods(players: int = 3, actions: int = 2, multiplier: float = 1.6) -> AggregativeGame:
     """Each gives a share of one coin, in even steps from none to all. The pot is multiplied and split evenly."""
-    shape = _shape(players, checks.whole("actions", actions, 2))
-    levels = np.linspace(0, 1, shape[0])
-    gifts = np.meshgrid(*[levels] * len(shape), indexing="ij", sparse=True)
-    share = checks.real("multiplier", multiplier, 0) * sum(gifts) / len(shape)
-    names = [f"give {level:g}" for level in levels]
-    return FullInformationGame([1 - gift + share for gift in gifts], action_names=[names] * len(shape))
+    players, actions = checks.whole("players", players), checks.whole("actions", actions, 2)
+    pots, gifts = totals_of(players, actions) / (actions - 1), np.linspace(0, 1, actions)
+    shares = checks.real("multiplier", multiplier, 0) * pots / players
+    names = [f"give {gift:g}" for gift in gifts]
+    return AggregativeGame(players, 1 - gifts, np.ones(actions), shares, action_names=[names] * players)
 
 
 @named_game
-def cournot(players: int = 2, actions: int = 7, demand: float = 10.0, cost: float = 1.0) -> FullInformationGame:
+def cournot(players: int = 2, actions: int = 7, demand: float = 10.0, cost: float = 1.0) -> AggregativeGame:
     """Firms each make 0, 1, 2, ... units at `cost` apiece. The price is `demand` less all units, but not below 0."""
-    quantities = np.indices(_shape(players, actions), sparse=True)
-    price = np.maximum(0, checks.real("demand", demand, 0) - sum(quantities))
-    return FullInformationGame([quantity * (price - checks.real("cost", cost, 0)) for quantity in quantities])
+    prices = np.maximum(0, checks.real("demand", demand, 0) - totals_of(players, actions))
+    quantities = np.arange(actions)
+    return AggregativeGame(players, 0 * quantities, quantities, prices - checks.real("cost", cost, 0))
+
+
+@named_game
+def auction(
+    players: int | None = None, actions: int = 11, format: str = "first_price", values: Sequence[float] | None = None
+) -> AuctionGame:
+    """Sealed bids, in even steps from 0 to the highest value. By default two bidders' values rise evenly to 1."""
+    count = 2 if players is None else checks.whole("players", players, 2, MAX_BIDDERS)
+    worth = np.arange(1, count + 1) / count if values is None else checks.table("values", values, 1)
+    if players is not None and len(worth) != count:
+        raise ValueError(f"values lists {len(worth)} bidders' values, and there are {count} players")
+    top = checks.positive("the highest value", float(worth.max()))
+    return AuctionGame(worth, np.linspace(0, top, checks.whole("actions", actions, 2, MAX_BIDS)), format)
+
+
+@named_game
+def braess(players: int = 4, shortcut: bool = True) -> CongestionGame:
+    """Each of two routes has a road that costs 1 and one that costs its share of drivers. A shortcut harms all."""
+    count = checks.whole("players", players, most=MAX_SEATS)
+    crowded, steady = np.arange(1, count + 1) / count, np.ones(count)
+    routes = {"upper": [0, 1], "lower": [2, 3]} | ({"shortcut": [0, 3]} if checks.flag("shortcut", shortcut) else {})
+    costs = [crowded, steady, steady, crowded]
+    return CongestionGame([[*routes.values()]] * count, costs, action_names=[[*routes]] * count)
 
 
 @named_game
@@ -129,10 +155,9 @@ def blotto(soldiers: int = 5, fields: int = 3) -> FullInformationGame:
     """Two colonels split their soldiers between fields. Whoever takes more fields wins 1 from the other."""
     soldiers, fields = checks.whole("soldiers", soldiers, most=10**4), checks.whole("fields", fields, most=100)
     _shape(2, math.comb(soldiers + fields - 1, soldiers))
-    fences = itertools.combinations_with_replacement(range(soldiers + 1), fields - 1)
-    splits = np.diff([(0, *fence, soldiers) for fence in fences])
-    outcome = np.sign(sum(np.sign(field[:, None] - field) for field in splits.T))
-    names = ["-".join(map(str, split)) for split in splits]
+    armies = splits(soldiers, fields)
+    outcome = np.sign(sum(np.sign(field[:, None] - field) for field in armies.T))
+    names = ["-".join(map(str, split)) for split in armies]
     return FullInformationGame([outcome, -outcome], action_names=[names] * 2)
 
 
@@ -162,3 +187,14 @@ def random_potential(
     shape = _shape(players, actions)
     potential, *own = _uniform(seed, len(shape) + 1, *shape)
     return FullInformationGame([(potential + term.take([0], axis=index)) / 2 for index, term in enumerate(own)])
+
+
+@named_game
+def random_polymatrix(players: int = 10, degree: int = 4, actions: int = 3, seed: int = 0) -> PolymatrixGame:
+    """Each gets the mean of uniform matrix games against `degree` random others, or against all if they are fewer."""
+    count, actions = checks.whole("players", players, 2, MAX_SEATS), checks.whole("actions", actions)
+    degree, rng = min(checks.whole("degree", degree), count - 1), np.random.default_rng(checks.whole("seed", seed, 0))
+    checks.whole("the number of edges", count * degree, most=10**6)
+    checks.whole("the number of entries in the matrices", count * degree * actions**2, most=MAX_ENTRIES)
+    pairs = [(i, (i + 1 + step) % count) for i in range(count) for step in rng.choice(count - 1, degree, replace=False)]
+    return PolymatrixGame(dict(zip(pairs, rng.uniform(-1, 1, (len(pairs), actions, actions)) / degree, strict=True)))

@@ -1,63 +1,58 @@
-"""One round of a full-information game, and its regret ledger.
+"""One round of a full-information game, and its regret ledger. How payoffs are computed is left to subclasses."""
 
-Each seat has its own copy of its payoffs, in [-1, 1], with its own action on the last axis. Averaging out the
-other seats one at a time shrinks that table geometrically, so a seat costs at most twice its table's size.
-"""
-
-import math
-from collections.abc import Mapping, Sequence
+import itertools
+from abc import abstractmethod
+from collections.abc import Mapping
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from fair_envs.engine.memory import Slot, zeros
+from fair_envs.engine.memory import Slot, stream, zeros
 from fair_envs.engine.numerics import (
     Numbers,
     copy,
     dot,
     fma,
+    gaussian,
     kernel,
     largest,
     maximum,
-    minimum,
     normalise_positive,
-    outer,
     take,
-    weighted_rows,
     where,
 )
 from fair_envs.engine.routine import Call, Step
-from fair_envs.games.game import Request, Rules, scale_for
+from fair_envs.games.game import Request, Rules
 
 MAX_SWAPS = 10**8
+OFFSET, UNIT = range(2)  # in the table "scale"
 
 _SAMPLED = frozenset(
     {"submitted", "action", "probability", "reward", "earned", "opponent_actions", "submitted_actions", "true_payoffs"}
 )
-_OFFSET, _UNIT = range(2)
+_NOISY = frozenset({"payoffs", "reward", "earned"})
 _LATEST, _TOTAL, _PEAK = range(3)
 
 
-def own_axis_last(tables: Numbers, shape: Sequence[int], index: int) -> Numbers:
-    """Tables of this shape, as a stack shaped (tables, profiles of the other seats, the seat's actions)."""
-    before, after = math.prod(shape[:index]), math.prod(shape[index + 1 :])
-    moved = tables.reshape(-1, before, shape[index], after).swapaxes(2, 3)
-    return np.ascontiguousarray(moved).reshape(-1, before * after, shape[index])
+class PerAction(NamedTuple):
+    """A number for each action of each seat: a slot for each, and one for all if they lie end to end."""
+
+    parts: list[Any]
+    whole: Any = None
 
 
-def tables_for(payoffs: Numbers, pinned: tuple[float, float] | None) -> dict[str, Numbers]:
-    """The tables of a stack of games."""
-    shape, flat = payoffs.shape[2:], payoffs.reshape(*payoffs.shape[:2], -1)
-    offset, unit = scale_for(flat.min(axis=(1, 2)), flat.max(axis=(1, 2)), -1, 1, pinned)
-    tables = {"payoffs": flat, "scale": np.stack([offset, unit], axis=1)}
-    for index in range(len(shape)):
-        standard = np.clip((flat[:, index] - offset[:, None]) / unit[:, None], -1, 1)
-        tables[f"gains {index}"] = own_axis_last(standard, shape, index)
-    return tables
+class Steps(NamedTuple):
+    """Steps that involve all seats, and then for each seat some that touch no other."""
+
+    shared: list[Step]
+    own: list[list[Step]]
+
+    def in_order(self) -> list[Step]:
+        return [*self.shared, *itertools.chain(*self.own)]
 
 
 class Account(NamedTuple):
-    """One seat's part of the ledger."""
+    """One seat's part of the ledger, in the standard range."""
 
     strategy: Numbers
     values: Numbers  # of each action, against the others' strategies
@@ -66,19 +61,18 @@ class Account(NamedTuple):
     totals: Numbers
 
 
-class Table(NamedTuple):
-    """The payoffs in the user's units, shaped (seats, profiles), and the profile that was drawn."""
+class Draw(NamedTuple):
+    """The profile that was drawn, and what it brings each seat."""
 
-    payoffs: Numbers
-    scale: Numbers
-    strides: Numbers
     actions: Numbers
+    rewards: Numbers
+    earnings: Numbers
+    totals: Numbers  # those of the accounts
 
 
 @kernel
-def _score(weights: Numbers, gains: Numbers, account: Account) -> None:
+def credit(account: Account) -> None:
     strategy, values, regrets, plays, totals = account
-    weighted_rows(weights, gains, values)
     gained, peak = dot(strategy, values), totals[_PEAK]
     totals[_LATEST], totals[_TOTAL] = gained, totals[_TOTAL] + gained
     for a in range(len(values)):
@@ -88,26 +82,26 @@ def _score(weights: Numbers, gains: Numbers, account: Account) -> None:
 
 
 @kernel
-def _standard(payoff: float, scale: Numbers) -> float:
-    return maximum(-1.0, minimum(1.0, (payoff - scale[_OFFSET]) / scale[_UNIT]))
+def pay(draw: Draw, seat: int, payoff: float, reward: float, scale: Numbers) -> None:
+    """Record a seat's payoff at the drawn profile, given in the user's units and as a standard `reward`."""
+    gained, draw.rewards[seat] = draw.totals[seat, _LATEST], reward
+    # Pure strategies earn the user's very number, which mapping to [-1, 1] and back could round.
+    draw.earnings[seat] = where(gained == reward, payoff, fma(gained, scale[UNIT], scale[OFFSET]))
 
 
 @kernel
-def _pay(table: Table, totals: Numbers, rewards: Numbers, earnings: Numbers) -> None:
-    profile = dot(table.actions, table.strides)
-    for seat in range(len(rewards)):
-        payoff, gained = take(table.payoffs, profile + seat * table.payoffs.shape[1]), totals[seat, _LATEST]
-        reward = rewards[seat] = _standard(payoff, table.scale)
-        # Pure strategies earn the user's very number, which mapping to [-1, 1] and back could round.
-        earnings[seat] = where(gained == reward, payoff, fma(gained, table.scale[_UNIT], table.scale[_OFFSET]))
+def _blur(values: Numbers, sigma: float, scale: Numbers, random: Numbers, errors: Numbers, seen: Numbers) -> None:
+    spread = sigma / scale[UNIT]
+    for a in range(len(values)):
+        errors[a] = spread * gaussian(random)
+        seen[a] = values[a] + errors[a]
 
 
 @kernel
-def _reveal_gains(table: Table, seat: int, out: Numbers) -> None:
-    stride = table.strides[seat]
-    first = dot(table.actions, table.strides) - stride * table.actions[seat] + seat * table.payoffs.shape[1]
-    for a in range(len(out)):
-        out[a] = _standard(take(table.payoffs, first + a * stride), table.scale)
+def _blur_pay(draw: Draw, seat: int, strategy: Numbers, errors: Numbers, scale: Numbers) -> None:
+    """All that a seat is shown carries the same errors, so that no kind of learner sees through them."""
+    draw.rewards[seat] += take(errors, draw.actions[seat])
+    draw.earnings[seat] += dot(strategy, errors) * scale[UNIT]
 
 
 @kernel
@@ -137,92 +131,99 @@ def _sum_best_swaps(swaps: Numbers, out: Numbers) -> None:
 
 
 @kernel
-def _best_gain(strategy: Numbers, values: Numbers, out: Numbers) -> None:
-    out[0] = maximum(0.0, largest(values) - dot(strategy, values))
+def _average(plays: Numbers, out: Numbers) -> None:
+    copy(plays, out)
+    normalise_positive(out)
+
+
+@kernel
+def _best_gains(account: Account, average: Numbers, values: Numbers, out: Numbers) -> None:
+    """What a best reply gains on the last strategy, and on the `average` one, against which actions have `values`."""
+    out[0] = maximum(0.0, largest(account.values) - dot(account.strategy, account.values))
+    out[1] = maximum(0.0, largest(values) - dot(average, values))
 
 
 class FullInformationRules(Rules):
+    """The round, given how a kind of game computes payoffs.
+
+    Attributes:
+        scoring: The steps that value every action, keep the accounts and show each seat its `payoffs`.
+    """
+
     def __init__(self, game: Any, request: Request) -> None:
         super().__init__(game, request)
-        seats = len(game.shape)
         self.sampled = "realised_regret" in request.metrics or not all(map(_SAMPLED.isdisjoint, request.needs))
-        self._scratches: dict[tuple[str, int], Any] = {}
         self.ledger["scale"] = self.table_slot("scale")
-        totals = self.ledger["totals"] = zeros(seats, 3)
-        self._accounts = [
-            Account(port.strategy, port.payoffs, zeros(count), zeros(count), totals[index])
-            for index, (port, count) in enumerate(zip(self.ports, game.shape, strict=True))
+        self.scale: Any = self.ledger["scale"].read_only
+        self.strategies, self.values = self.per_action(), self.per_action()
+        self._totals = self.ledger["totals"] = zeros(len(game.shape), 3)
+        self.accounts = [
+            Account(self.strategies.parts[index], self.values.parts[index], zeros(k), zeros(k), self._totals[index])
+            for index, k in enumerate(game.shape)
         ]
-        for index, account in enumerate(self._accounts):
-            steps, weights, gains = self._averaging(index, [port.strategy for port in self.ports])
-            self.settling += [*steps, Call(_score, weights, gains, account)]
+        for port, account in zip(self.ports, self.accounts, strict=True):
+            port.strategy = port.played = cast(Slot, account.strategy)
+            port.payoffs = zeros(len(account.values)) if game.noise else account.values
+        self.scoring = self.score()
+        errors = {
+            index: self._add_noise(index) for index, needs in enumerate(request.needs) if game.noise and needs & _NOISY
+        }
+        self.settling += self.scoring.in_order()
         self._summarise_gains()
         if self.sampled:
-            self._settle_samples(totals)
+            self._settle_samples(errors)
         if not request.metrics.isdisjoint({"swap_regret", "ce_gap"}):
             self._track_swaps()
 
-    def _averaging(self, index: int, strategies: Sequence[Any]) -> tuple[list[Step], Any, Any]:
-        """Steps after which `weights @ gains` is each action's value for a seat, then those weights and gains."""
-        gains, steps = self.tables[f"gains {index}"], list[Step]()
-        others = [each for seat, each in enumerate(strategies) if seat != index and len(each) > 1] or [np.ones(1)]
-        size = math.prod(gains.shape)
-        if len(others) > 2:  # two seats at once leave a table small enough to stay in the cache
-            pair = self._scratch("pair", len(others[0]) * len(others[1]))
-            steps.append(Call(outer, others[0], others[1], pair))
-            others[:2] = [pair]
-        for weights in others[:-1]:
-            size //= len(weights)
-            gains, larger = self._scratch("table", size), gains
-            steps.append(Call(weighted_rows, weights, larger.reshape(len(weights), size), gains))
-        return steps, others[-1], gains.reshape(len(others[-1]), self.game.shape[index])
+    @abstractmethod
+    def per_action(self) -> PerAction:
+        """New slots, laid out as the other methods need them."""
 
-    def _scratch(self, purpose: str, size: int) -> Any:
-        """Working room that the seats use in turn."""
-        return self._scratches.setdefault((purpose, size), zeros(size))
+    @abstractmethod
+    def valuing(self, strategies: PerAction, out: PerAction) -> list[Step]:
+        """The steps that write each action's expected payoff against these strategies, in the standard range."""
 
-    def _valuing(self, index: int, strategies: Sequence[Any], out: Any) -> list[Step]:
-        steps, weights, gains = self._averaging(index, strategies)
-        return [*steps, Call(weighted_rows, weights, gains, out)]
+    @abstractmethod
+    def score(self) -> Steps:
+        """The steps that write the accounts' values and `credit` them."""
 
-    def foresight(self, index: int) -> list[Step]:
-        return self._valuing(index, [port.strategy for port in self.ports], self.ports[index].current_payoffs)
+    @abstractmethod
+    def paying(self, draw: Draw) -> list[Step]:
+        """The steps that `pay` every seat, and write `true_payoffs` for those that need them."""
 
-    def _entries(self, name: str) -> Any:
-        """A new slot of the ledger, with an entry for each seat."""
-        return self.ledger.setdefault(name, zeros(len(self.ports)))
+    def _add_noise(self, index: int) -> Any:
+        values, random = self.values.parts[index], stream(f"seat {index} noise")
+        errors, seen = zeros(len(values)), self.ports[index].payoffs
+        self.scoring.own[index].append(Call(_blur, values, self.game.noise, self.scale, random, errors, seen))
+        return errors
 
     def _summarise_gains(self) -> None:
-        averages = [zeros(count) for count in self.game.shape]
-        for account, average in zip(self._accounts, averages, strict=True):
-            self.summary += [Call(copy, account.plays, average), Call(normalise_positive, average)]
-        for index, (account, average) in enumerate(zip(self._accounts, averages, strict=True)):
-            values = zeros(len(average))
-            self.summary += [
-                *self._valuing(index, averages, values),
-                Call(_best_gain, average, values, self._entries("average gain")[index]),
-                Call(_best_gain, account.strategy, account.values, self._entries("last gain")[index]),
-            ]
+        averages, values = self.per_action(), self.per_action()
+        gains = self.ledger["gains"] = zeros(len(self.ports), 2)
+        self.summary += [
+            Call(_average, account.plays, out) for account, out in zip(self.accounts, averages.parts, strict=True)
+        ]
+        self.summary += self.valuing(averages, values)
+        for index, account in enumerate(self.accounts):
+            self.summary.append(Call(_best_gains, account, averages.parts[index], values.parts[index], gains[index]))
             self.ledger[f"regrets {index}"] = cast(Slot, account.regrets)
 
-    def _settle_samples(self, totals: Any) -> None:
-        shape = self.game.shape
-        actions, rewards, earnings = (zeros(len(shape)) for _ in range(3))
-        strides = np.array([math.prod(shape[index + 1 :]) for index in range(len(shape))], float)
-        table = Table(self.tables["payoffs"], self.tables["scale"], strides, actions)
-        self.settling.append(Call(_pay, table, totals, rewards, earnings))
+    def _settle_samples(self, errors: Mapping[int, Any]) -> None:
+        actions, rewards, earnings, luck = (zeros(len(self.ports)) for _ in range(4))
+        draw = Draw(actions, rewards, earnings, self._totals)
+        self.settling += self.paying(draw)
         for index, (port, needs) in enumerate(zip(self.ports, self.request.needs, strict=True)):
             port.submitted = port.action = actions[index]
             port.reward, port.earned = rewards[index], earnings[index]
+            if index in errors:
+                self.settling.append(Call(_blur_pay, draw, index, port.strategy, errors[index], self.scale))
             if "probability" in needs:
                 self.settling.append(port.weigh_action())
             if "opponent_actions" in needs:
                 self.settling.append(Call(_leave_out, actions, index, port.opponent_actions))
-            if "true_payoffs" in needs:
-                self.settling.append(Call(_reveal_gains, table, index, port.true_payoffs))
             if "realised_regret" in self.request.metrics:
-                luck = self._entries("luck")[index]
-                self.settling.append(Call(_add_luck, self._accounts[index], port.action.value, luck))
+                self.ledger["luck"] = luck
+                self.settling.append(Call(_add_luck, self.accounts[index], port.action.value, luck[index]))
 
     def _track_swaps(self) -> None:
         if (pairs := sum(count**2 for count in self.game.shape)) > MAX_SWAPS:
@@ -230,14 +231,15 @@ class FullInformationRules(Rules):
                 f"swap regret keeps a number for each pair of a seat's actions, {pairs:,} in {self.game}, "
                 f"and the limit is {MAX_SWAPS:,}"
             )
-        for index, port in enumerate(self.ports):
-            swaps = zeros(port.seat.actions, port.seat.actions)
-            self.settling.append(Call(_add_swaps, port.strategy, port.payoffs, swaps))
-            self.summary.append(Call(_sum_best_swaps, swaps, self._entries("swaps")[index]))
+        sums = self.ledger["swaps"] = zeros(len(self.ports))
+        for index, (strategy, values, *_) in enumerate(self.accounts):
+            swaps = zeros(len(values), len(values))
+            self.settling.append(Call(_add_swaps, strategy, values, swaps))
+            self.summary.append(Call(_sum_best_swaps, swaps, sums[index]))
 
     def measure(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> dict[str, Numbers]:
         seats, elapsed = len(self.ports), rounds[:, None]
-        offset, unit = ledger["scale"][..., _OFFSET, None], ledger["scale"][..., _UNIT, None]
+        offset, unit = ledger["scale"][..., OFFSET, None], ledger["scale"][..., UNIT, None]
 
         def in_every_seat(values: Numbers) -> Numbers:
             return values[..., None].repeat(seats, axis=-1)
@@ -250,8 +252,8 @@ class FullInformationRules(Rules):
             "mean_payoff": mean_payoff,
             "welfare": in_every_seat(mean_payoff.sum(axis=-1)),
             "cce_gap": in_every_seat((regret / elapsed).max(axis=-1, initial=0)),
-            "nash_conv": in_every_seat((unit * ledger["last gain"]).sum(axis=-1)),
-            "average_nash_conv": in_every_seat((unit * ledger["average gain"]).sum(axis=-1)),
+            "nash_conv": in_every_seat((unit * ledger["gains"][..., 0]).sum(axis=-1)),
+            "average_nash_conv": in_every_seat((unit * ledger["gains"][..., 1]).sum(axis=-1)),
         }
         if "swaps" in ledger:
             swap_regret = unit * ledger["swaps"]
