@@ -9,6 +9,7 @@ import numpy as np
 
 from fair_envs import checks
 from fair_envs.games.game import Game
+from fair_envs.seats.observation import DTYPES
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def add_family(family: Family) -> Family:
     earlier = FAMILIES.get(family.name, family).game_type
     if (earlier.__module__, earlier.__qualname__) != (family.game_type.__module__, family.game_type.__qualname__):
         raise ValueError(f"the family {family.name!r} is already registered, for {earlier.__name__}")
-    FAMILIES[family.name] = family
+    FAMILIES[family.name], DTYPES[family.name] = family, family.dtype
     return family
 
 

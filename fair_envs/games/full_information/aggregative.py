@@ -48,9 +48,8 @@ class AggregativeGame(StructuredGame):
         action_names: Sequence[Sequence[str] | None] | None = None,
         name: str | None = None,
     ) -> None:
-        arrays = {
-            key: checks.table(key, given, 1) for key, given in dict(own=own, share=share, outcome=outcome).items()
-        }
+        given = {"own": own, "share": share, "outcome": outcome}
+        arrays = {key: checks.table(key, values, 1) for key, values in given.items()}
         actions, count = len(arrays["own"]), checks.whole("count", count)
         totals = len(totals_of(count, actions))
         for key, length, what in (("share", actions, "action"), ("outcome", totals, "total from 0 up")):

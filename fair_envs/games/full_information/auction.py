@@ -72,8 +72,15 @@ class AuctionGame(StructuredGame):
         with np.errstate(over="ignore", invalid="ignore"):
             ends = np.array([_ends(self._payoff(value, own, top, rivals)) for value, rivals in cases])
         shape = [len(self.bids)] * count
-        action_names = [[f"bid {bid:g}" for bid in self.bids]] * count if action_names is None else action_names
-        self._describe(shape, _ends(ends), noise, payoff_range, players, action_names, name)
+        names = self._bid_names() if action_names is None else action_names
+        self._describe(shape, _ends(ends), noise, payoff_range, players, names, name)
+
+    def _bid_names(self) -> tuple[tuple[str, ...], ...]:
+        return (tuple(f"bid {bid:g}" for bid in self.bids),) * len(self.values)
+
+    def arguments(self) -> dict[str, Any]:
+        """Without the default names, which `replace(bids=...)` would make false."""
+        return super().arguments() | ({"action_names": None} if self.action_names == self._bid_names() else {})
 
     def _payoff(self, value: float, own: Any, top: Any, rivals: Any) -> Numbers:
         """With the bid numbered `own`, when the highest of the others is numbered `top` and `rivals` make it."""

@@ -4,8 +4,8 @@ The terms are the leaves of a balanced tree. Going up, a node's law is the convo
 
     worth[left][s] = sum over r of law[right][r] worth[parent][s + r],    worth[root] = h
 
-and likewise on the right. The cost is about 1.25 times the square of the sum's range. Every weight is positive, so errors
-do not grow; dividing one term out of the sum's law instead loses all precision by 100 terms.
+and likewise on the right. The cost is about 1.25 times the square of the sum's range. Every weight is positive, so
+errors do not grow; dividing one term out of the sum's law instead loses all precision by 100 terms.
 """
 
 import collections
