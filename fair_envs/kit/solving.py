@@ -1,7 +1,8 @@
-"""The part of the kit that solves a matrix game inside a kernel."""
+"""The part of the kit that applies floors and solves a matrix game inside a kernel."""
 
 # ruff: noqa: F401
 
+from fair_envs.engine.memory import common
 from fair_envs.games.simplex import (
     FLOAT_TOLERANCE,
     SMALL_GAME,
@@ -11,3 +12,4 @@ from fair_envs.games.simplex import (
     solve_game,
     workspace,
 )
+from fair_envs.seats.floors import Floor, apply_floor

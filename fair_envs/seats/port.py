@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fair_envs.engine.memory import Slot, common, stream, zeros
-from fair_envs.engine.numerics import Numbers, every_run, kernel, minimum, one_hot, sample, take
+from fair_envs.engine.numerics import Numbers, every_run, kernel, minimum, one_hot, sample
 from fair_envs.engine.routine import Call, Step
 from fair_envs.seats.fields import FEEDBACK, FIELDS, Turn
+from fair_envs.seats.floors import Floor, apply_floor, floored_probability
 from fair_envs.seats.seat import Seat
 
 
@@ -56,17 +57,15 @@ class Port:
     def execute(self, drawn: bool) -> list[Step]:
         """The steps that apply the floor outside a game, to an action already `drawn` or else to the strategy."""
         self.played, self.action, weights = zeros(len(self.strategy)), zeros(1), zeros(len(self.strategy))
-        steps: list[Step] = [Call(apply_floor, self.strategy, self.seat.floor, self.played)]
+        floor = self.seat.floor_of(self.seat.index)
+        steps: list[Step] = [Call(apply_floor, self.strategy, floor, self.played)]
         if drawn:
-            steps += [
-                Call(one_hot, self.submitted.value, weights),
-                Call(apply_floor, weights, self.seat.floor, weights),
-            ]
+            steps += [Call(one_hot, self.submitted.value, weights), Call(apply_floor, weights, floor, weights)]
         return [*steps, Call(_draw, weights if drawn else self.played, self.dice, self.action), self.weigh_action()]
 
     def weigh_action(self) -> Call:
         """The step that sets `probability`, given `action`."""
-        return Call(_weigh, self.strategy, self.action.value, self.seat.floor, self.probability)
+        return Call(_weigh, self.strategy, self.action.value, self.seat.floor_of(self.seat.index), self.probability)
 
     def list_groups(self) -> Call:
         """The step that sets `active`, given `groups`."""
@@ -110,18 +109,6 @@ def tick(clock: Numbers) -> None:
 
 
 @kernel
-def with_floor(probability: float, floor: float, actions: int) -> float:
-    """An action's probability once the floor is applied."""
-    return (1 - floor) * probability + floor / actions
-
-
-@kernel
-def apply_floor(strategy: Numbers, floor: float, out: Numbers) -> None:
-    for a in range(len(out)):
-        out[a] = with_floor(strategy[a], floor, len(out))
-
-
-@kernel
 def is_distribution(x: Numbers, tolerance: float, slack: float) -> bool:
     """Whether x sums to 1 within `tolerance` and has no entry below -`slack`. NaN fails."""
     mass = least = x[0]
@@ -144,8 +131,8 @@ def _draw(strategy: Numbers, dice: Numbers, submitted: Numbers) -> None:
 
 
 @kernel
-def _weigh(strategy: Numbers, action: float, floor: float, probability: Numbers) -> None:
-    probability[0] = with_floor(take(strategy, action), floor, len(strategy))
+def _weigh(strategy: Numbers, action: float, floor: Floor, probability: Numbers) -> None:
+    probability[0] = floored_probability(strategy, floor, action)
 
 
 @kernel

@@ -24,12 +24,14 @@ def test_metrics_equal_their_definitions(m, n, alpha, affine):
         "external_regret": [rows.cumsum(0).max(1) - earned.cumsum(), earned.cumsum() - columns.cumsum(0).min(1)],
         "exploitability": [np.cumsum(value - columns.min(1)), np.cumsum(rows.max(1) - value)],
         "realised_regret": [np.cumsum(value - rows[range(40), a]), np.cumsum(columns[range(40), j] - value)],
+        "last_exploitability": [value - columns.min(1), rows.max(1) - value],
+        "mean_payoff": np.outer([1, -1], earned.cumsum() / np.arange(1, 41)),
     }
     for name, seats in expected.items():
         np.testing.assert_allclose(result.metrics[name][0].T, seats, atol=1e-9, err_msg=name)
     executed = result.trace.query("seat == 0")["action"]
     np.testing.assert_allclose(result.row_share[0, -1], np.bincount(executed, minlength=m) / 40)
-    assert result.metrics["floor_margin"][0, -1, 0] == pytest.approx(result.row_share[0, -1].min() - alpha / m)
+    assert result.metrics["floor_margin"][0, -1, 0] == pytest.approx(p.mean(axis=0).min() - alpha / m)
 
 
 @pytest.mark.parametrize("alpha", [0, 0.3, 1])

@@ -19,6 +19,15 @@ def maximin(matrix):
     return weights / weights.sum(), 1 / weights.sum() - 1
 
 
+def floor_maps(seat):
+    """For the seat and for its opponent, the matrix that takes a submitted strategy to the one played."""
+    floors = seat.floors or (np.full(seat.shape[0], seat.alpha / seat.shape[0]), None)
+    floors = [
+        np.zeros(count) if least is None else np.array(least) for least, count in zip(floors, seat.shape, strict=True)
+    ]
+    return [(1 - least.sum()) * np.eye(len(least)) + least for least in floors][:: 1 - 2 * seat.index]
+
+
 class Exp3IX(Agent):
     needs = ("action", "probability", "reward")
 
@@ -63,8 +72,8 @@ class MatrixLearner(Agent):
         self.counts, self.sums = np.zeros((2, seat.actions, seat.others[0]))
 
     def solve(self, estimate):
-        alpha = self.seat.alpha
-        self.fair = (1 - alpha) * estimate + alpha * estimate.mean(axis=self.seat.index, keepdims=True)
+        own, other = floor_maps(self.seat)
+        self.fair = own @ estimate @ other.T
         self.x, self.value = maximin(self.fair)
 
     def update(self, feedback):
@@ -107,6 +116,46 @@ class FairETC(MatrixLearner):
         return self.counts[cell] == math.ceil(self.k / 2)
 
 
+class AnchoredMatching(Agent):
+    needs = ("action", "reward", "opponent_actions")
+
+    def __init__(self, proved=False):
+        self.proved = proved
+
+    def start(self, seat):
+        m, n = seat.actions, seat.others[0]
+        self.own, self.other = floor_maps(seat)
+        self.counts, self.sums, self.upper = np.zeros((m, n)), np.zeros((m, n)), np.ones((m, n))
+        self.a, self.b, self.y, self.z = np.ones(m) / m, np.ones(m) / m, np.ones(n) / n, np.zeros(m)
+        self.lead = self.squares = self.w = self.last_for_a = self.last_for_y = 0
+
+    def strategy(self, context):
+        return (1 - self.w) * self.a + self.w * self.b
+
+    def update(self, feedback):
+        t, m, j = feedback.t, len(self.a), feedback.opponent_actions[0]
+        self.counts[feedback.action, j] += 1
+        self.sums[feedback.action, j] += feedback.reward
+        s, c = self.counts[:, j].sum(), self.counts[:, j] + 1
+        bonus = np.sqrt(np.log(m * (s + 1) ** 2) / 2 / c) if self.proved else 0.4 * np.sqrt(np.log1p(s / m / c) / c)
+        u = self.upper[:, j] = ((self.sums[:, j] + 1) / c + bonus).clip(0, 1)
+        d = (self.b - self.a) @ u
+        self.lead, self.squares = max(0, self.lead + d), self.squares + d * d
+        self.w = min(1, max(0, self.lead / (math.log(t + 1) * math.sqrt(self.squares) / 2 + 1e-9) - 1))
+        self.z = np.maximum(-0.04 * math.sqrt(t), self.z + u - self.b @ u)
+        positive = self.z.clip(0) if self.z.max() > 0 else np.ones(m)
+        self.b = positive / positive.sum()
+        g = self.upper @ (self.y @ self.other)
+        self.a, self.last_for_a = self.step(self.a, 2 * g - self.last_for_a, 0.1 / math.sqrt(t)), g
+        g = -(self.a @ self.own) @ self.upper
+        self.y, self.last_for_y = self.step(self.y, 2 * g - self.last_for_y, 0.3 / math.sqrt(t)), g
+
+    @staticmethod
+    def step(p, e, mu):
+        p = p * np.maximum(0.1, 1 + e - p @ e) + mu / len(p)
+        return p / p.sum()
+
+
 class InformedHedge(Agent):
     """As the column player."""
 
@@ -124,6 +173,7 @@ class InformedHedge(Agent):
 
 
 AGENTS = {
+    "anchored_matching": AnchoredMatching,
     "exp3_ix": Exp3IX,
     "tsallis_inf": TsallisINF,
     "fair_ucb": FairUCB,

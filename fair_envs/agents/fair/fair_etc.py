@@ -9,8 +9,12 @@ fill is our addition.
     t >  m n k:  play the fair equilibrium of the cells' means, where a cell seen fewer than k / 2 times
                  counts as the seat's best payoff; solve again whenever a cell reaches k / 2
 
-Guarantee, in self-play: E[exploitability] <= m n k + T max(sqrt(2 L / k), c) + 1. The first term of the
-maximum is what exactly k samples of each cell would give, and is the larger unless k is small. The second,
+Guarantee, in self-play under even floors on the rows alone:
+
+    E[exploitability] <= m n k + T max(sqrt(2 L / k), c) + 1
+
+The first term of the maximum is what exactly k samples of each cell would give, and is the larger unless k is small.
+The second,
 
     c = 2 sqrt(ln(2 m n) / k) + m n exp(-k / 8),
 
@@ -21,43 +25,46 @@ round costs at most twice that. Against other opponents the fill keeps the T^(2/
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fair_envs.agents.fair.matrix_model import MatrixLearner, MatrixModel, matrix_model, record, solve_fairly
-from fair_envs.kit import Agent, Bound, Game, Numbers, Seat, Turn, checks, copy, fill, one_hot, per_run
+from fair_envs.agents.fair.matrix_model import MatrixModel, SolvingLearner, matrix_model, record
+from fair_envs.kit import Agent, Bound, Game, Numbers, Seat, Turn, checks, copy, fill, one_hot, take, where
+
+_NEVER = 1e300
+
+
+class FilledMeans(NamedTuple):
+    enough: float
+
+    def estimate(self, t: float, counts: Numbers, sums: Numbers, run: int, out: Numbers) -> float:
+        for cell in range(len(out)):
+            out[cell] = sums[cell, run] / counts[cell, run] if counts[cell, run] >= self.enough else 1.0
+        return _NEVER
 
 
 class FairETCState(NamedTuple):
-    exploration: int
-    enough: int
+    seat: int
+    exploration: float
+    enough: float
     model: MatrixModel
-    stale: Numbers
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
-        model = self.model
-        if turn.t <= self.exploration:
-            if model.seat == 0:
-                fill(out, 1 / len(out))
-            else:
-                one_hot(int(turn.t) % len(out), out)
-            return
-        if self.stale[0]:
-            for i in range(model.counts.shape[0]):
-                for j in range(model.counts.shape[1]):
-                    mean = model.sums[i, j] / model.counts[i, j] if model.counts[i, j] >= self.enough else 1.0
-                    model.estimate[i, j] = min(1.0, max(0.0, mean))
-            solve_fairly(model)
-            self.stale[0] = False
-        copy(model.simplex.row, out)
+        if turn.t > self.exploration:
+            copy(self.model.plan, out)
+        elif self.seat == 0:
+            fill(out, 1 / len(out))
+        else:
+            one_hot(turn.t % len(out), out)
 
     def update(self, turn: Turn) -> None:
-        if self.model.counts[record(self.model, turn)] == self.enough:
-            self.stale[0] = True
+        model = self.model
+        is_news = take(model.counts, record(model.counts, model.sums, turn)) == self.enough
+        model.due[0] = where(is_news, self.exploration + 1, model.due[0])
 
 
-class FairETC(MatrixLearner):
+class FairETC(SolvingLearner):
     """Explore, then commit. It needs the horizon.
 
     Args:
@@ -83,10 +90,19 @@ class FairETC(MatrixLearner):
     def initial_state(self, seat: Seat) -> FairETCState:
         k = self.samples(seat)
         exploration = min(seat.horizon or 1, math.prod(seat.shape) * k)
-        return FairETCState(exploration, math.ceil(k / 2), matrix_model(seat), per_run(True))
+        model = matrix_model(seat, first_solve=exploration + 1)
+        return FairETCState(seat.index, float(exploration), float(math.ceil(k / 2)), model)
+
+    def estimator(self, state: Any) -> FilledMeans:
+        return FilledMeans(state.enough)
+
+    def due_in_version_1(self, saved: dict[str, Any], seat: Seat) -> Numbers:
+        return np.where(saved.pop("state.stale"), self.initial_state(seat).exploration + 1, _NEVER)
 
     def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
         if not (type(others[0]) is FairETC and others[0].gap == self.gap and self.noise_is_tame(seat)):
+            return None
+        if np.ptp(seat.floor_of(0).least) or seat.floor_of(1).share:  # exploration then misses k samples a cell
             return None
         k, cells = self.samples(seat), math.prod(seat.shape)
         with_random_counts = 2 * math.sqrt(math.log(2 * cells) / k) + cells * math.exp(-k / 8)

@@ -7,6 +7,8 @@ Source: our adaptation to the floor of O'Donoghue, Lattimore and Osband, "Matrix
     w_t = sqrt(ln(2 m n t^2) / 2),         or 0.5 sqrt(ln(t + 1)) if tuned
 
 It solves again when the cell just played reaches g times its count at the last solve, or when t has doubled.
+Above 400 cells, a cell whose U would still be 1 sets off no solve. The proof needs only U - A <= 2 w_t sqrt(g / N)
+in the cell played, and that then holds of any U.
 
 Guarantee (ours, for the default w_t): against any opponent,
 E[Nash regret] <= sqrt(8 g m n T ln(2 m n T^2)) + m n + 2 (1 + ln T).
@@ -14,41 +16,54 @@ E[Nash regret] <= sqrt(8 g m n T ln(2 m n T^2)) + m n + 2 (1 + ln T).
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fair_envs.agents.fair.matrix_model import MatrixLearner, MatrixModel, matrix_model, record, solve_fairly
-from fair_envs.kit import Agent, Bound, Game, Numbers, Seat, Turn, checks, copy, zeros
+from fair_envs.agents.fair.matrix_model import MatrixModel, SolvingLearner, matrix_model, record
+from fair_envs.kit import SMALL_GAME, Agent, Bound, Game, Numbers, Seat, Turn, checks, copy, take, where, zeros
+
+
+class Width(NamedTuple):
+    tuned: int
+    cells: int
+
+    def at(self, t: float) -> float:
+        return math.sqrt(math.log(t + 1) / 4 if self.tuned else math.log(2 * self.cells * t * t) / 2)
+
+
+class UpperBounds(NamedTuple):
+    width: Width
+    solved_counts: Numbers  # raw
+
+    def estimate(self, t: float, counts: Numbers, sums: Numbers, run: int, out: Numbers) -> float:
+        w = self.width.at(t)
+        for cell in range(len(out)):
+            count = self.solved_counts[cell, run] = counts[cell, run]
+            out[cell] = (sums[cell, run] + w * math.sqrt(count)) / count if count else 1.0
+        return 2 * t
 
 
 class FairUCBState(NamedTuple):
-    tuned: int
+    width: Width
     growth: float
     model: MatrixModel
     solved_counts: Numbers
-    due: Numbers  # the round of the next solve
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
-        model, t = self.model, turn.t
-        if t >= self.due[0]:
-            width = math.sqrt(math.log(t + 1) / 4 if self.tuned else math.log(2 * model.counts.size * t * t) / 2)
-            for i in range(model.counts.shape[0]):
-                for j in range(model.counts.shape[1]):
-                    count = self.solved_counts[i, j] = model.counts[i, j]
-                    upper = (model.sums[i, j] + width * math.sqrt(count)) / count if count else 1.0
-                    model.estimate[i, j] = min(1.0, max(0.0, upper))
-            solve_fairly(model)
-            self.due[0] = 2 * t
-        copy(model.simplex.row, out)
+        copy(self.model.plan, out)
 
     def update(self, turn: Turn) -> None:
-        cell = record(self.model, turn)
-        if self.model.counts[cell] >= self.growth * self.solved_counts[cell]:
-            self.due[0] = 0
+        model = self.model
+        cell = record(model.counts, model.sums, turn)
+        count = take(model.counts, cell)
+        is_news = count >= self.growth * take(self.solved_counts, cell)
+        if self.width.cells > SMALL_GAME:
+            is_news = is_news & (take(model.sums, cell) + self.width.at(turn.t) * math.sqrt(count) < count)
+        model.due[0] = where(is_news, 0.0, model.due[0])
 
 
-class FairUCB(MatrixLearner):
+class FairUCB(SolvingLearner):
     """Optimism about every cell of the matrix.
 
     Args:
@@ -66,8 +81,14 @@ class FairUCB(MatrixLearner):
         return self.growth or (1.02 if math.prod(seat.shape) <= 25 else 1.1)
 
     def initial_state(self, seat: Seat) -> FairUCBState:
-        model = matrix_model(seat)
-        return FairUCBState(self.tuned, self._growth(seat), model, zeros(*model.counts.shape), zeros(1))
+        width, model = Width(self.tuned, math.prod(seat.shape)), matrix_model(seat, first_solve=0)
+        return FairUCBState(width, self._growth(seat), model, zeros(*model.counts.shape))
+
+    def estimator(self, state: Any) -> UpperBounds:
+        return UpperBounds(state.width, state.solved_counts.raw)
+
+    def due_in_version_1(self, saved: dict[str, Any], seat: Seat) -> Numbers:
+        return saved.pop("state.due")
 
     def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
         if self.tuned or not self.noise_is_tame(seat):

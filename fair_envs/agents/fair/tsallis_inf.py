@@ -1,6 +1,7 @@
 """Tsallis-INF: following the leader, regularised by the 1/2-Tsallis entropy.
 
-Source: Zimmert and Seldin (JMLR 2021), from memory; in games, Ito, Luo, Tsuchiya and Wu (arXiv 2502.17625).
+Source: Zimmert and Seldin (JMLR 2021), with the rule and the step as SMPyBandits 0.9.7 states them; in games, Ito,
+Luo, Tsuchiya and Wu (arXiv 2502.17625).
 
     eta_t = 2 / sqrt(t)
     x_t[a] = 4 / (eta_t (H[a] - z))^2,   with z < min H such that x_t sums to 1

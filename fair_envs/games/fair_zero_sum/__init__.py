@@ -1,4 +1,4 @@
-"""Zero-sum games with bandit feedback, in which the row player must give every row a share of play."""
+"""Zero-sum games with bandit feedback, in which every action must be given the share of play that is its floor."""
 
 from fair_envs.games.fair_zero_sum import named
 from fair_envs.games.fair_zero_sum.game import FairZeroSumGame

@@ -14,13 +14,11 @@ from fair_envs.engine.numerics import (
     Numbers,
     add_at,
     dot,
-    floor,
     fma,
     gaussian,
     kernel,
     largest,
     maximum,
-    minimum,
     take,
     uniform,
     weighted_rows,
@@ -30,18 +28,19 @@ from fair_envs.engine.routine import Call, Step
 from fair_envs.games.fair_zero_sum.solution import fair_matrix
 from fair_envs.games.game import Request, Rules, scale_for
 from fair_envs.games.minimax import solve_games
-from fair_envs.seats.port import apply_floor
+from fair_envs.seats.floors import Floor, apply_floor, executed_action
 
 NOISES = ("bernoulli", "gaussian", None)
 _BERNOULLI, _GAUSSIAN = 0, 1
-_NASH, _REALISED, _EXPLOITABILITY = range(3)
+_NASH, _REALISED, _EXPLOITABILITY, _LAST_EXPLOITABILITY = range(4)
+SHARES = ("row_share", "column_share")
 
 
-def tables_for(payoffs: Numbers, alpha: float) -> dict[str, Numbers]:
+def tables_for(payoffs: Numbers, row: Floor, column: Floor, pinned: tuple[float, float] | None) -> dict[str, Numbers]:
     """The tables of a stack of games. A seat's gains are indexed by the other's action, then its own."""
-    offset, unit = scale_for(payoffs.min(axis=(1, 2)), payoffs.max(axis=(1, 2)), 0, 1)
+    offset, unit = scale_for(payoffs.min(axis=(1, 2)), payoffs.max(axis=(1, 2)), 0, 1, pinned)
     means = (payoffs - offset[:, None, None]) / unit[:, None, None]
-    fair = fair_matrix(means, alpha)
+    fair = fair_matrix(means, row, column)
     values, rows, columns = solve_games(fair)
     return {
         "payoffs": np.array(payoffs),
@@ -69,11 +68,13 @@ class Side(NamedTuple):
 
 
 class Executed(NamedTuple):
-    """What the floor makes of the row player's move."""
+    """What a seat's floors make of its move."""
 
+    floor: Floor
     played: Numbers
     action: Numbers
-    counts: Numbers
+    counts: Numbers  # of the executed actions
+    submitted: Numbers  # the strategies, summed over rounds
 
 
 class Payout(NamedTuple):
@@ -95,15 +96,18 @@ def _score(side: Side, other: Side) -> None:
         side.advantages[a] += side.expected[a] - gained
     side.totals[_NASH] += value - gained
     side.totals[_REALISED] += value - take(side.expected, side.submitted)
-    other.totals[_EXPLOITABILITY] += maximum(0.0, largest(side.expected) - value)
+    exposed = other.totals[_LAST_EXPLOITABILITY] = maximum(0.0, largest(side.expected) - value)
+    other.totals[_EXPLOITABILITY] += exposed
 
 
 @kernel
-def _execute(row: Side, alpha: float, executed: Executed, random: Numbers) -> float:
-    m, u = len(row.strategy), uniform(random)
-    apply_floor(row.strategy, alpha, executed.played)
-    # Given u < alpha, u / alpha is uniform again, so one number decides whether and which.
-    action = executed.action[0] = where(u < alpha, minimum(floor(u * (m / alpha)), m - 1), row.submitted)
+def _execute(side: Side, executed: Executed | None, random: Numbers) -> float:
+    if executed is None:
+        return side.submitted
+    apply_floor(side.strategy, executed.floor, executed.played)
+    for a in range(len(side.strategy)):
+        executed.submitted[a] += side.strategy[a]
+    action = executed.action[0] = executed_action(side.submitted, executed.floor, random)
     add_at(executed.counts, action, 1.0)
     return action
 
@@ -122,9 +126,10 @@ def _pay(cell: float, payout: Payout, random: Numbers) -> None:
 
 
 @kernel
-def _settle(row: Side, column: Side, alpha: float, executed: Executed, payout: Payout, random: Numbers) -> None:
-    action = _execute(row, alpha, executed, random)
-    _pay(action * len(column.strategy) + column.submitted, payout, random)
+def _settle(row: Side, column: Side, executed: tuple[Any, Any], payout: Payout, random: Numbers) -> None:
+    i = _execute(row, executed[0], random)
+    j = _execute(column, executed[1], random)
+    _pay(i * len(column.strategy) + j, payout, random)
     _score(row, column)
     _score(column, row)
 
@@ -139,27 +144,33 @@ class FairZeroSumRules(Rules):
     def __init__(self, game: Any, request: Request) -> None:
         super().__init__(game, request)
         row, column = self.ports
-        row.played, row.action = zeros(game.shape[0]), zeros(1)
+        executed = tuple(self._executed(index) if index in game.floored_seats else None for index in range(2))
         row.opponent_actions, column.opponent_actions = column.action, row.action
+        self.ledger |= {name: self.table_slot(name) for name in ("value 0", "offset")}
         sides = [self._side(index) for index in range(2)]
-        counts = self.ledger["counts"] = zeros(game.shape[0])
-        executed = Executed(row.played, row.action, counts)
         tables = self.tables["offset"], self.tables["payoffs"], self.tables["means"]
         outputs = (row.reward, column.reward), (row.earned, column.earned)
         payout = Payout(NOISES.index(game.noise), game.standard_sigma, game.unit, *tables, *outputs)
-        self.settling = [Call(_settle, *sides, game.alpha, executed, payout, stream("game"))]
+        self.settling = [Call(_settle, *sides, executed, payout, stream("game"))]
         for port, side, other, needs in zip(self.ports, sides, sides[::-1], request.needs, strict=True):
             if "probability" in needs:
                 self.settling.append(port.weigh_action())
             if "true_payoffs" in needs:
                 self.settling.append(Call(_reveal_gains, side.gains, other.submitted, port.true_payoffs))
 
+    def _executed(self, index: int) -> Executed:
+        port, actions = self.ports[index], self.game.shape[index]
+        port.played, port.action = zeros(actions), zeros(1)
+        counts = self.ledger[f"counts {index}"] = zeros(actions)
+        submitted = self.ledger[f"submitted {index}"] = zeros(actions)
+        return Executed(self.game.floor_of(index), port.played, port.action, counts, submitted)
+
     def _side(self, index: int) -> Side:
         port, gains, value = self.ports[index], self.tables[f"gains {index}"], self.tables[f"value {index}"]
         if "equilibrium" in self.request.needs[index]:
             port.equilibrium = self.table_slot(f"equilibrium {index}")
         advantages = self.ledger[f"advantages {index}"] = zeros(port.seat.actions)
-        totals = self.ledger[f"totals {index}"] = zeros(3)
+        totals = self.ledger[f"totals {index}"] = zeros(4)
         return Side(gains, value, port.strategy, port.submitted.value, zeros(port.seat.actions), advantages, totals)
 
     def foresight(self, index: int) -> list[Step]:
@@ -169,13 +180,26 @@ class FairZeroSumRules(Rules):
     def measure(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> dict[str, Numbers]:
         totals = self.game.unit * np.stack([ledger["totals 0"], ledger["totals 1"]], axis=-1)
         external = np.stack([ledger[f"advantages {index}"].max(axis=-1) for index in range(2)], axis=-1)
-        shares = ledger["counts"] / rounds[:, None]
-        margin = np.where(shares.any(axis=-1), shares.min(axis=-1) - self.game.floor, np.nan)
+        standard = ledger["value 0"][..., 0] - ledger["totals 0"][..., _NASH] / rounds
+        has_begun = ledger["counts 0"].any(axis=-1)
+        earned = np.where(has_begun, ledger["offset"][..., 0] + self.game.unit * standard, 0.0)
+        margins = np.stack([self._floor_margin(ledger, index) / rounds for index in range(2)], axis=-1)
         return {
             "regret": totals[..., _NASH, :],
             "external_regret": self.game.unit * external,
             "exploitability": totals[..., _EXPLOITABILITY, :],
+            "last_exploitability": totals[..., _LAST_EXPLOITABILITY, :],
             "realised_regret": totals[..., _REALISED, :],
-            "floor_margin": np.stack([margin, np.full_like(margin, np.nan)], axis=-1),
-            "row_share": shares,
-        }
+            "mean_payoff": np.stack([earned, 0 - earned], axis=-1),
+            "floor_margin": np.where(has_begun[..., None], margins, np.nan),
+        } | {SHARES[index]: ledger[f"counts {index}"] / rounds[:, None] for index in self.game.floored_seats}
+
+    def _floor_margin(self, ledger: Mapping[str, Numbers], index: int) -> Numbers:
+        """The least total probability above its floor that an action was given, among those that have a floor.
+
+        Sampled shares would not do: the least of several noisy shares lies under the floor even for a fair player.
+        """
+        if index not in self.game.floored_seats:
+            return np.full(ledger["totals 0"].shape[:-1], np.nan)
+        floor = self.game.floor_of(index)
+        return (1 - floor.share) * ledger[f"submitted {index}"][..., floor.weights > 0].min(axis=-1)

@@ -7,17 +7,27 @@ import numpy as np
 from fair_envs.checks import frozen
 from fair_envs.engine.numerics import Numbers
 from fair_envs.games.minimax import solve_games
-from fair_envs.seats.port import with_floor
+from fair_envs.seats.floors import Floor, with_floor
 
 
-def fair_matrix(payoffs: Numbers, alpha: float) -> Numbers:
-    """F, the mean payoff of each submitted row once the floor is applied. Takes a matrix or a stack."""
-    return (1 - alpha) * payoffs + alpha * payoffs.mean(axis=-2, keepdims=True)
+def _forced_mean(payoffs: Numbers, floor: Floor) -> Numbers:
+    """c, each column's mean payoff in the rounds in which the floor replaces the row."""
+    return (payoffs * floor.weights[:, None]).sum(axis=-2) / floor.weights.sum()
 
 
-def dual_value(payoffs: Numbers, alpha: float, column: Numbers) -> float:
-    """The most that a fair row player can earn against `column`. Its minimum is the fair value."""
-    return float((fair_matrix(payoffs, alpha) @ column).max())
+def _with_row_floor(payoffs: Numbers, floor: Floor) -> Numbers:
+    return (1 - floor.share) * payoffs + floor.share * _forced_mean(payoffs, floor)[..., None, :]
+
+
+def fair_matrix(payoffs: Numbers, row: Floor, column: Floor) -> Numbers:
+    """F, the mean payoff of each pair of submitted actions once the floors are applied. Takes a matrix or a stack."""
+    fair = _with_row_floor(payoffs, row)
+    return np.ascontiguousarray(_with_row_floor(fair.swapaxes(-1, -2), column).swapaxes(-1, -2))
+
+
+def dual_value(payoffs: Numbers, row: Floor, played: Numbers) -> float:
+    """The most that a fair row player can earn against the column strategy `played`."""
+    return float((_with_row_floor(payoffs, row) @ played).max())
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +35,16 @@ class FairSolution:
     """The solution of a fair zero-sum game, in the user's units.
 
     Attributes:
-        value: What the row player can guarantee while keeping the floor.
-        row: An optimal row strategy, floor included.
-        free_row: What to submit in order to play `row`.
-        column: An optimal column strategy.
-        unconstrained_value: The value without the floor.
-        price_of_fairness: The unconstrained value minus the fair one.
+        value: What the row player can guarantee while both keep their floors.
+        row, column: Optimal strategies, floors included.
+        free_row, free_column: What to submit in order to play them.
+        unconstrained_value: The value without floors.
+        price_of_fairness: The unconstrained value minus the fair one: what the floors cost the row player. It is
+            negative where the column player's cost that player more.
         dual_price: The same price in its dual form, V - [(1 - alpha) max_i (Aq)_i + alpha c'q] at q = `column`.
-        price_bounds: alpha (V - c'q*) and alpha (V - min c), between which the price lies. Here c is the
-            columns' means and q* an optimal column strategy without the floor.
+            Here alpha is the sum of the row's floors, and c the columns' means, weighted by them.
+        price_bounds: Between which the price lies. With no floors on the columns they are alpha (V - c'q*) and
+            alpha (V - min c), for an optimal column strategy q* without floors.
         gap: The margin of the fair matrix's strict saddle point, or None if it has none. The definition is
             our reconstruction, not the paper's.
         duality_gap: What `column` concedes minus what `row` guarantees: 0, up to rounding.
@@ -43,6 +54,7 @@ class FairSolution:
     row: Numbers
     free_row: Numbers
     column: Numbers
+    free_column: Numbers
     unconstrained_value: float
     price_of_fairness: float
     dual_price: float
@@ -51,25 +63,46 @@ class FairSolution:
     duality_gap: float
 
 
-def solve(payoffs: Numbers, alpha: float) -> FairSolution:
+def solve(payoffs: Numbers, row: Floor, column: Floor) -> FairSolution:
     least = float(payoffs.min())
     shifted = payoffs - least  # differences of values stay accurate when the payoffs are far from 0
-    fair, means = fair_matrix(shifted, alpha), shifted.mean(axis=0)
-    values, rows, columns = solve_games(np.stack([fair, shifted]))
-    value, unconstrained = values.tolist()
-    conceded = dual_value(shifted, alpha, columns[0])
+    fair = fair_matrix(shifted, row, column)
+    values, rows, columns = solve_games(np.stack([fair, shifted]) if row.share or column.share else fair[None])
+    value, unconstrained = float(values[0]), float(values[-1])
+    played = with_floor(columns[0], column.share, column.least)
+    conceded = dual_value(shifted, row, played)
+    lowest_price = -np.inf if column.share else 0.0
     return FairSolution(
         value=least + value,
-        row=frozen(np.asarray(with_floor(rows[0], alpha, len(payoffs)))),
+        row=frozen(with_floor(rows[0], row.share, row.least)),
         free_row=frozen(rows[0]),
-        column=frozen(columns[0]),
+        column=frozen(played),
+        free_column=frozen(columns[0]),
         unconstrained_value=least + unconstrained,
-        price_of_fairness=max(0.0, unconstrained - value),
-        dual_price=max(0.0, unconstrained - conceded),
-        price_bounds=(alpha * float(unconstrained - means @ columns[1]), alpha * float(unconstrained - means.min())),
+        price_of_fairness=max(lowest_price, unconstrained - value),
+        dual_price=max(lowest_price, unconstrained - conceded),
+        price_bounds=_price_bounds(shifted, row, column, unconstrained, rows[-1], columns[-1]),
         gap=_saddle_gap(fair, noise=4 * float(np.spacing(np.abs(payoffs).max()))),
         duality_gap=max(0.0, conceded - float((rows[0] @ fair).min())),
     )
+
+
+def _price_bounds(
+    payoffs: Numbers, row: Floor, column: Floor, value: float, p: Numbers, q: Numbers
+) -> tuple[float, float]:
+    """What follows if either player submits its optimal strategy without floors, q or p.
+
+    The terms are the rounds in which only the row, only the column, or both are replaced.
+    """
+    alpha, beta = row.share, column.share
+    c, d = _forced_mean(payoffs, row), _forced_mean(payoffs.T, column)
+    both = np.average(c, weights=column.weights)
+    chances = alpha * (1 - beta), (1 - alpha) * beta, alpha * beta
+    low, high = (
+        float(sum(chance * (value - mean) for chance, mean in zip(chances, means, strict=True)))
+        for means in ((c @ q, d.max(), both), (c.min(), p @ d, both))
+    )
+    return low, high
 
 
 def _saddle_gap(fair: Numbers, noise: float) -> float | None:
