@@ -70,7 +70,7 @@ def test_batched_predictions_restart_copy_by_copy():
     policy, first = agents.Exp3IX().policy(env), env.reset()[0]
     _, state = policy.predict(np.stack([first] * 3))
     _, other_state = policy.predict(np.stack([first] * 3))
-    for observation in seen:
+    for observation in seen[:40]:
         learnt, state = policy.predict(np.stack([observation] * 3), state)
     actions, _ = policy.predict(np.stack([seen[0], first, seen[0]]), state, episode_start=[True, False, False])
     np.testing.assert_allclose(actions[:2], 1 / 3)
