@@ -6,7 +6,6 @@ and is compared with the best rule on each of seven overlapping groups.
 """
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 from statsmodels.datasets import randhie
 
@@ -41,15 +40,13 @@ groups = pd.DataFrame(
 )
 
 game = GroupwiseGame(losses, groups, name="RAND records")
-rng = np.random.default_rng(0)
-orders = [rng.permutation(len(data)) for _ in range(SHUFFLES)]
-shuffled = [game.replace(losses=game.losses[order], groups=game.groups[order]) for order in orders]
+shuffled = game.replace(order="shuffled")
 learners = {
     "Hedge": agents.Hedge(anytime=False),
     "PairHedge": agents.PairHedge(),
     "AdaNormalHedge": agents.AdaNormalHedge(),
 }
-regrets = {name: play(shuffled, learner).group_regret[:, -1] for name, learner in learners.items()}
+regrets = {name: play(shuffled, learner, runs=SHUFFLES).group_regret[:, -1] for name, learner in learners.items()}
 
 table = pd.DataFrame({name: runs.mean(axis=0) for name, runs in regrets.items()}, index=game.group_names)
 margins = pd.DataFrame({name: half_width(runs) for name, runs in regrets.items()}, index=game.group_names)

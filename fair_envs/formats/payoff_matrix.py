@@ -25,11 +25,16 @@ def parse(sheet: Sheet, labels: str | None, payoff_column: str | None) -> dict[s
     _refuse_pairs(sheet, rows)
     if rows[0].at(width - 1).lower() in _REMARKS and not any(is_number(row.at(width - 1)) for row in rows):
         rows, width = [row._replace(cells=row.cells[: width - 1] or [""]) for row in rows], width - 1
-    side, is_headed = _layout(rows, width, checks.one_of("labels", labels, _LABELS))
+    named = [column for column in range(width) if _is_names(rows[1:], column)][:2]
+    is_long = len(named) == 2 and len({row.at(named[0]) for row in rows}) < len(rows)
+    if checks.one_of("labels", labels, _LABELS) == "long" or (is_long and labels is None):
+        return _long_form(sheet, rows, width, named, payoff_column)
+    side, is_headed = _layout(rows, width, labels)
     header, body = (rows[0], rows[1:]) if is_headed else (Row(0, []), rows)
     if side == 0 and len(header.cells) == width - 1 and header.at(0) and not note.is_note(header.at(0)):
         header = Row(header.line, ["", *header.cells])  # as R writes it
     columns = [column for column in range(side == 1 and width > 2, width) if column != side]
+    columns = [each for each in columns if any(row.at(each) for row in rows) or not is_headed]  # not spacers
     if labels == "shared":
         shared = {row.at(side or 0).casefold() for row in body} & {header.at(each).casefold() for each in columns}
         body = [row for row in body if row.at(side or 0).casefold() in shared]
@@ -37,20 +42,13 @@ def parse(sheet: Sheet, labels: str | None, payoff_column: str | None) -> dict[s
     if not body or not columns:
         raise ValueError(f"it has no payoffs{' under shared labels' * (labels == 'shared')} up to row {rows[-1].line}")
     corner, own = ("", []) if side is None else (header.at(side), [label(row.at(side)) for row in body])
-    if side is not None and (labels == "long" or (len(set(own)) < len(own) and _is_names(body, side + 1))):
-        known = {label(header.at(each)) or str(each + 1): each for each in columns if each > side + 1}
-        if len(known) != 1 and payoff_column is None:
-            raise ValueError(f"each row is a pairing, so pass payoff_column= with one of {list(known)}")
-        column = known[checks.one_of("payoff_column", str(payoff_column or min(known)), known)]
-        payoffs, names = match_ups.pivoted(sheet, body, side, column)
-    else:
-        if is_headed and columns[-1] >= len(header.cells):
-            raise header.error(len(header.cells), ", though there are entries below it")
-        names = [own, [label(header.at(column)) for column in columns]]
-        match_ups.fill_diagonal(payoffs := sheet.numbers(body, columns), names)
-        if labels is None and not note.is_note(corner):
-            _refuse_lookalikes(payoffs, names, header, body, columns, side or 0)
-        payoffs = sheet.filled(payoffs, body, columns, f" (if it belongs to labels, {_CHOOSE})" * (labels is None))
+    if is_headed and columns[-1] >= len(header.cells):
+        raise header.error(len(header.cells), ", though there are entries below it")
+    names = [own, [label(header.at(column)) for column in columns]]
+    match_ups.fill_diagonal(payoffs := sheet.numbers(body, columns), names)
+    if labels is None and not note.is_note(corner):
+        _refuse_lookalikes(payoffs, names, header, body, columns, side or 0)
+    payoffs = sheet.filled(payoffs, body, columns, f" (if it belongs to labels, {_CHOOSE})" * (labels is None))
     settings = note.parse(corner, header.line)[1] or {"players": _players(corner)}
     return settings | {"payoffs": payoffs, "action_names": [each if any(each) else None for each in names]}
 
@@ -60,6 +58,17 @@ def rows_of(arguments: dict[str, Any]) -> Iterator[list[str | float]]:
     yield [note.render("fair_zero_sum", arguments, "payoffs", "action_names"), *map(guarded, column_names)]
     for name, payoffs in zip(row_names, arguments["payoffs"].tolist(), strict=True):
         yield [guarded(name), *payoffs]
+
+
+def _long_form(sheet: Sheet, rows: list[Row], width: int, named: list[int], chosen: str | None) -> dict[str, Any]:
+    header, body = (rows[0], rows[1:]) if _is_prose(rows[0]) else (Row(0, []), rows)
+    first = int(width > 3 and _counts([row.at(0) for row in body]))  # pass over row numbers
+    named = named if len(named) == 2 else [first, first + 1]
+    known = {label(header.at(each)) or str(each + 1): each for each in range(first, width) if each not in named}
+    if not body or (len(known) != 1 and chosen is None):
+        raise ValueError(f"each row must be a pairing with one payoff. Pass payoff_column= with one of {list(known)}")
+    column = known[checks.one_of("payoff_column", str(chosen or min(known)), known)]
+    return dict(zip(("payoffs", "action_names"), match_ups.pivoted(sheet, body, named, column), strict=True))
 
 
 def _below_titles(rows: list[Row], delimiter: str) -> list[Row]:
@@ -87,11 +96,10 @@ def _layout(rows: list[Row], width: int, labels: str | None) -> tuple[int | None
         return 0 if labels in ("rows", "both") else None, labels in ("columns", "both")
     if note.is_note(corner) or _players(corner):
         return 0, True
-    if labels == "long" or not side or (any(map(is_word, side)) and not any(map(is_number, side))):
+    if not side or (any(map(is_word, side)) and not any(map(is_number, side))):
         is_headed |= bool(side) and (not corner or (corner.lower() in _CORNERS and _counts(top)))
-        if labels != "long" or corner:
-            return 0 if is_word(corner) or labels == "long" or (side and is_headed) else None, is_headed
-    if _counts([row.at(0) for row in rows[is_headed:]]) and (labels == "long" or _is_names(rows[is_headed:], 1)):
+        return 0 if is_word(corner) or (side and is_headed) else None, is_headed
+    if (not any(side) or _counts([row.at(0) for row in rows[is_headed:]])) and _is_names(rows[is_headed:], 1):
         return 1, is_headed
     if _is_names(rows[is_headed:], width - 1):
         return width - 1, is_headed

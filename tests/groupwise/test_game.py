@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 
 from fair_envs import GroupwiseGame, agents, load_game, play
 from fair_envs.opponents import Fixed, Uniform
@@ -20,6 +21,7 @@ def test_a_ledger_computed_by_hand():
     assert result.regret[0, :, 0].tolist() == [0.25, 0.9375]
     assert result.metrics["loss"][0, -1, 0] == 1.4375
     assert result.metrics["external_regret"][0, -1, 0] == 0.1875
+    assert result.metrics["mean_payoff"][0, :, 0].tolist() == [-0.25, -1.4375 / 3]
 
 
 def test_measures_follow_from_the_trace():
@@ -44,7 +46,45 @@ def test_losses_outside_the_standard_range_are_scored_in_their_own_units():
     np.testing.assert_allclose(large.bound().values, 40 * small.bound().values)
     np.testing.assert_allclose(large.trace.earned, 40 * small.trace.earned + 8)
     np.testing.assert_allclose(large.metrics["loss"][0, -1], 40 * small.metrics["loss"][0, -1] - 24)
-    assert GroupwiseGame(LOSSES, GROUPS, loss_range=(0, 4)).unit == 4
+    np.testing.assert_allclose(large.metrics["mean_payoff"], 40 * small.metrics["mean_payoff"] + 8)
+    assert str(scaled).endswith("3 groups, range -8 to 32)") and str(plain).endswith("3 groups)")
+
+
+@pytest.mark.parametrize("option", ["loss_range", "payoff_range"])
+def test_a_pinned_range_is_what_agents_see(option):
+    game = GroupwiseGame(LOSSES, GROUPS).replace(**{option: (0, 4)})
+    seen = play(game, Uniform(), keep="trace").trace.filter(like="payoffs_")
+    assert np.array_equal(seen, 1 - np.array(LOSSES) / 2) and str(game).endswith("range 0 to 4)")
+
+
+def numbered(rows, groups=1):
+    """A shuffled game whose loss is the row's number, and whose group 0 holds the odd rows."""
+    return GroupwiseGame(np.arange(rows)[:, None], np.outer(np.arange(rows) % 2, np.ones(groups)), order="shuffled")
+
+
+def rows_played(game, runs, seed=0, rounds=None):
+    rounds = rounds or game.max_rounds
+    result = play(game, Uniform(), rounds, runs, seed=seed, checkpoints=range(1, rounds + 1), workers=1)
+    rows = np.diff(result.metrics["loss"][..., 0], prepend=0).round().astype(int)
+    assert np.array_equal(result.group_size[..., 0], np.cumsum(rows % 2, axis=1))
+    return rows
+
+
+@pytest.mark.parametrize("rows", [1, 2, 1023, 1024, 1500])
+def test_a_shuffle_plays_every_row_once(rows):
+    assert (np.sort(rows_played(numbered(rows), 2)) == np.arange(rows)).all()
+
+
+def test_a_shuffle_depends_on_seed_and_run_alone():
+    orders = rows_played(numbered(50), 20)
+    assert len({tuple(order) for order in (*orders, *rows_played(numbered(50), 2, seed=1))}) == 22
+    assert np.array_equal(rows_played(numbered(50), 2, rounds=9), orders[:2, :9])
+    assert np.array_equal(rows_played(numbered(50, groups=40), 2), orders[:2])
+
+
+def test_all_orders_are_equally_likely():
+    counts = np.unique(rows_played(numbered(4), 12_000), axis=0, return_counts=True)[1]
+    assert len(counts) == 24 and scipy.stats.chisquare(counts).pvalue > 0.001
 
 
 def test_frames_give_their_names_to_results():
@@ -150,6 +190,8 @@ def test_bad_tables_are_refused_by_row(losses, groups, message):
     "options, message",
     [
         ({"loss_range": (0, 0.5)}, "row 0 of losses has 1.0 in column 1"),
+        ({"payoff_range": (0, 0.5)}, "row 0 of losses has 1.0 in column 1"),
+        ({"loss_range": (0, 1), "payoff_range": (0, 2)}, "two names for one setting"),
         ({"loss_range": (1, 1)}, "low below high"),
         ({"group_names": ["a", "b", "a"]}, "'a' appears twice"),
         ({"expert_names": ["a"]}, "must list 2 names"),
@@ -161,8 +203,9 @@ def test_bad_options_are_refused(options, message):
         GroupwiseGame(LOSSES, GROUPS, **options)
 
 
-def test_more_rounds_than_rows_are_refused():
-    game = GroupwiseGame(LOSSES, GROUPS)
+@pytest.mark.parametrize("order", ["once", "shuffled"])
+def test_more_rounds_than_rows_are_refused(order):
+    game = GroupwiseGame(LOSSES, GROUPS, order=order)
     with pytest.raises(ValueError, match="no row 3"):
         play(game, Uniform(), 4)
     with pytest.raises(ValueError, match="no row 3"):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
-from fair_envs.games.game import Game, Request, scale_for
+from fair_envs.games.game import Game, Request, Scale, range_summary, scale_for
 from fair_envs.games.groupwise.rows import Table, checked_table, column_names
 from fair_envs.games.groupwise.rules import ORDERS, GroupwiseRules, Members
 from fair_envs.games.groupwise.stream import RoundStream
@@ -28,13 +28,15 @@ class GroupwiseGame(Game):
         losses: A table shaped (rows, N): an array, lists or a data frame. Or, without `groups`, a generator function
             or an iterator that yields pairs (losses, groups), each one round or a block of rounds.
         groups: A table of 0 and 1 shaped (rows, K).
-        order: How a table's rows become rounds: "once" each; over and over in a "cycle"; in "phases", each row for an
-            equal share of the horizon; or "sampled" uniformly with replacement, afresh in every run.
+        order: How a table's rows become rounds: "once" each; once each but "shuffled"; over and over in a "cycle"; in
+            "phases", each row for an equal share of the horizon; or "sampled" uniformly with replacement. Every run
+            shuffles or samples afresh.
         noise: "bernoulli" makes each loss one of the two ends of the range, with the table's entry as its mean.
         adversary: Whether an adversary sees each strategy, and gives the least loss of the range to every expert
             that has no more than uniform weight. Under uniform play expert 0 keeps its loss.
         loss_range: The range that agents see as [0, 1]. By default [0, 1] itself, or a table's own range if it
             reaches outside that.
+        payoff_range: The same, under the name that every family gives it: the least and the most loss.
         expert_names, group_names: By default a data frame's columns, or numbers.
         name: The game's name in printouts.
     """
@@ -49,6 +51,7 @@ class GroupwiseGame(Game):
     noise: str | None
     adversary: bool
     loss_range: tuple[float, float] | None
+    payoff_range: tuple[float, float] | None
     expert_names: tuple[str, ...]
     group_names: tuple[str, ...]
     #: The loss, in the user's units, that agents see as 0.
@@ -63,11 +66,16 @@ class GroupwiseGame(Game):
         noise: str | None = None,
         adversary: bool = False,
         loss_range: Sequence[float] | None = None,
+        payoff_range: Sequence[float] | None = None,
         expert_names: Sequence[str] | None = None,
         group_names: Sequence[str] | None = None,
         name: str | None = None,
     ) -> None:
-        order, limits = checks.one_of("order", order, ORDERS), _checked_range(loss_range)
+        if loss_range is not None and payoff_range is not None:
+            raise ValueError("loss_range and payoff_range are two names for one setting; leave one of them None")
+        ranges = {"loss_range": loss_range, "payoff_range": payoff_range}
+        pinned = {key: _checked_range(key, given) for key, given in ranges.items()}
+        order, limits = checks.one_of("order", order, ORDERS), pinned["loss_range"] or pinned["payoff_range"]
         if groups is None:
             losses = _stream(losses, order, limits or (0.0, 1.0))
             columns, counts = (losses.expert_names, losses.group_names), (losses.experts, losses.groups)
@@ -76,7 +84,7 @@ class GroupwiseGame(Game):
             columns = column_names(losses), column_names(groups)
             losses, groups = checked_table(losses, groups, limits)
             counts, rows, least, most = (losses.shape[1], groups.shape[1]), len(losses), losses.min(), losses.max()
-        offset, unit = (limits[0], limits[1] - limits[0]) if limits else scale_for(least, most, 0, 1)
+        offset, unit = scale_for(least, most, 0, 1, limits)
         experts = _distinct("expert_names", columns[0] if expert_names is None else expert_names, counts[0])
         self.keep(
             losses=losses,
@@ -85,7 +93,7 @@ class GroupwiseGame(Game):
             noise=checks.one_of("noise", None if noise == "none" else noise, (None, "bernoulli")),
             adversary=checks.flag("adversary", adversary),
             sees_strategies=bool(adversary),
-            loss_range=limits,
+            **pinned,
             expert_names=experts,
             group_names=_distinct("group_names", columns[1] if group_names is None else group_names, counts[1]),
             name=name,
@@ -93,7 +101,7 @@ class GroupwiseGame(Game):
             action_names=(experts,),
             offset=float(offset),
             unit=float(unit),
-            max_rounds=rows if order == "once" else None,
+            max_rounds=rows if order in ("once", "shuffled") else None,
         )
 
     @property
@@ -136,9 +144,9 @@ class GroupwiseGame(Game):
                 row += len(table.losses)
             return
         rows = len(self.losses)
-        if self.order == "once" and rounds > rows:
+        if self.max_rounds and rounds > rows:
             raise ValueError(f"{rounds:,} rounds were asked for, but {self} has {rows:,} rows: no row {rows}")
-        if self.order == "sampled":
+        if self.order in ("sampled", "shuffled"):
             visits = np.full(rows, rounds / rows)
         elif self.order == "phases":
             visits = np.diff(np.ceil(np.arange(rows + 1.0) * rounds / rows))
@@ -200,15 +208,21 @@ class GroupwiseGame(Game):
         return np.where(self.groups.any(axis=1), by_size[self.groups[:, by_size].argmax(axis=1)], len(by_size))
 
     def __str__(self) -> str:
-        return f"{self.name or type(self).__name__} ({len(self.expert_names)} experts, {len(self.group_names)} groups)"
+        sizes = [f"{len(self.expert_names)} experts", f"{len(self.group_names)} groups"]
+        details = [
+            *sizes,
+            *["shuffled"] * (self.order == "shuffled"),
+            *range_summary(Scale(self.offset, self.unit), 0, 1),
+        ]
+        return f"{checks.headline(self.name or type(self).__name__)} ({', '.join(details)})"
 
 
-def _checked_range(loss_range: Any) -> tuple[float, float] | None:
-    if loss_range is None:
+def _checked_range(name: str, given: Any) -> tuple[float, float] | None:
+    if given is None:
         return None
-    ends = checks.table("loss_range", loss_range, 1).tolist()
+    ends = checks.table(name, given, 1).tolist()
     if len(ends) != 2 or not 0 < ends[1] - ends[0] < np.inf:
-        raise ValueError(f"loss_range must be a pair (low, high) with low below high, not {loss_range!r}")
+        raise ValueError(f"{name} must be a pair (low, high) with low below high, not {given!r}")
     return ends[0], ends[1]
 
 

@@ -43,7 +43,13 @@ def checked_table(losses: Any, groups: Any, loss_range: tuple[float, float] | No
     _require("losses", values, np.isfinite(values), "a loss must be finite (no NaN or infinity)", first)
     if loss_range is not None:
         low, high = loss_range
-        _require("losses", values, (low <= values) & (values <= high), f"loss_range is {loss_range}", first)
+        _require(
+            "losses",
+            values,
+            (low <= values) & (values <= high),
+            f"every loss must lie in the game's range, {loss_range}",
+            first,
+        )
     if members.dtype != bool:
         _require("groups", members, (members == 0) | (members == 1), "a membership must be 0 or 1", first)
     return Table(checks.frozen(values), checks.frozen(np.array(members, bool, order="C")))

@@ -14,9 +14,10 @@ from fair_envs.engine.memory import Memory, common, stream, zeros
 from fair_envs.engine.numerics import Numbers, dot, floor, fma, kernel, largest, take, uniform, where
 from fair_envs.engine.routine import Call, Step
 from fair_envs.games.game import Request, Rules
+from fair_envs.games.groupwise.shuffling import draw_key, shuffled_rows
 
-ORDERS = ("once", "cycle", "phases", "sampled")
-#: Sampled runs differ in their groups, so side by side they pay for all. That is worth it only for a few.
+ORDERS = ("once", "shuffled", "cycle", "phases", "sampled")
+#: Sampled and shuffled runs differ in their groups, so side by side they pay for all. That is worth it only for a few.
 _GROUPS_IN_LANES = 16
 _TIE = 1e-9  # so that rounding does not decide whom the adversary hits
 
@@ -77,8 +78,13 @@ def _deal_in_phases(t: float, horizon: int, losses: Numbers, members: Members, d
 
 
 @kernel
-def _deal_sampled(random: Numbers, losses: Numbers, members: Members, deal: Deal) -> None:
-    _deal(int(uniform(random) * len(losses)), losses, members, deal)
+def _deal_picked(row: Numbers, losses: Numbers, members: Members, deal: Deal) -> None:
+    _deal(int(row[0]), losses, members, deal)
+
+
+@kernel
+def _sample_row(random: Numbers, rows: int, row: Numbers) -> None:
+    row[0] = floor(uniform(random) * rows)
 
 
 @kernel
@@ -91,8 +97,8 @@ def _gather(row: float, losses: Numbers, groups: Numbers, deal: Deal) -> None:
 
 
 @kernel
-def _gather_sampled(random: Numbers, losses: Numbers, groups: Numbers, deal: Deal) -> None:
-    _gather(floor(uniform(random) * len(losses)), losses, groups, deal)
+def _gather_picked(row: Numbers, losses: Numbers, groups: Numbers, deal: Deal) -> None:
+    _gather(row[0], losses, groups, deal)
 
 
 @kernel
@@ -168,12 +174,16 @@ class GroupwiseRules(Rules):
         losses = self.tables["losses"]
         if game.order == "phases":
             return [Call(_deal_in_phases, t, self.request.horizon, losses, game.members, deal)]
-        if game.order != "sampled":
+        if game.order in ("once", "cycle"):
             return [Call(_deal_in_turn, t, losses, game.members, deal)]
+        random, rows, key, row = stream("rows"), len(game.losses), zeros(1), zeros(1)
+        picking: list[Step] = [Call(_sample_row, random, rows, row)]
+        if game.order == "shuffled":
+            picking = [Call(draw_key, t, random, key), Call(shuffled_rows, t, rows, key.raw, row.raw)]
         if len(deal.groups) <= _GROUPS_IN_LANES:
-            return [Call(_gather_sampled, stream("rows"), losses, game.groups.astype(np.float64), deal), listing]
+            return [*picking, Call(_gather_picked, row, losses, game.groups.astype(np.float64), deal), listing]
         self.vectorised = False
-        return [Call(_deal_sampled, stream("rows"), losses, game.members, deal)]
+        return [*picking, Call(_deal_picked, row, losses, game.members, deal)]
 
     def prepare(self, memory: Memory, played: int) -> float:
         if not self.game.stream:
@@ -192,6 +202,7 @@ class GroupwiseRules(Rules):
             "external_regret": unit * ledger["expert_regret"].max(axis=-1, keepdims=True),
             "realised_regret": unit * (by_group + ledger["luck"]).max(axis=-1, keepdims=True),
             "loss": ledger["loss"],
+            "mean_payoff": 0 - ledger["loss"] / np.reshape(rounds, (-1, 1)),
             "group_regret": unit * by_group,
             "group_size": ledger["sizes"],
         }
