@@ -1,19 +1,19 @@
 """What an experiment measured."""
 
-import copy
+import itertools
 import os
-from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
-from fair_envs.kit.agent import Bound
-from fair_envs.report import scorecard
-from fair_envs.report.scorecard import Score
-from fair_envs.results.statistics import Estimate, fitted_exponent
+from fair_envs.report import exports, scorecard
+from fair_envs.report.overall import overall
+from fair_envs.report.selection import SeatChoice, Selection
+from fair_envs.results.statistics import Estimate
+from fair_envs.results.tables import Table
 from fair_envs.storage import folder, long_table
 from fair_envs.storage.cell import Cell
 from fair_envs.storage.store import Store
@@ -25,20 +25,13 @@ if TYPE_CHECKING:
 _PRINTED_TABLES = 20
 
 
-class Curve(NamedTuple):
-    """One metric of one cell: `values` is shaped (runs, checkpoints), and `rounds` are the checkpoints."""
-
-    rounds: Any
-    values: Numbers
-    bound: Bound | None
-    seconds: float
-
-
-class Comparison:
+class Comparison(Selection):
     """An experiment's cells. Printing it ranks the agents.
 
     Methods that take `**where` look only at the cells that match: `game=`, `agent=`, `opponent=`, `horizon=` or
-    a swept option, each with a value or a list of them. Their `metric` defaults to the one that a cell is scored by.
+    a swept option, each with a value or a list of them. Their `metric` defaults to the one that a cell is scored by,
+    and their `seat` to 0, or in self-play to each run's "worst". If the games' `seed` is swept, the printout, `plot`,
+    `to_latex` and `report` are `pooled` over it.
 
     Attributes:
         cells: Every cell, with those that are unsupported or failed.
@@ -47,8 +40,8 @@ class Comparison:
     """
 
     def __init__(self, record: folder.Record, store: Store, played: int = 0) -> None:
-        self.record, self.cells, self.played, self._store = record, record.cells, played, store
-        self.options = long_table.option_columns(self.cells)
+        super().__init__(record, store)
+        self.played = played
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Comparison":
@@ -60,52 +53,16 @@ class Comparison:
     def failures(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.status == "failed"]
 
-    def identity(self, cell: Cell) -> dict[str, Any]:
-        """The columns that tell a cell from the others."""
-        return long_table.identity(cell, self.options)
-
-    def select(self, **where: Any) -> "Comparison":
-        """The cells that match. A game, an agent or an opponent is named with or without its swept options."""
-        chosen = self.among(self.cells)
-        for column, wanted in where.items():
-            checks.one_of("column", column, self.identity(self.cells[0]))
-            known = [self._answers_to(cell, column) for cell in chosen.cells]
-            allowed = list(wanted) if isinstance(wanted, list | tuple) else [wanted]
-            for value in allowed:
-                checks.one_of(column, value, dict.fromkeys(name for names in known for name in names))
-            pairs = zip(chosen.cells, known, strict=True)
-            chosen.cells = [cell for cell, names in pairs if any(name in allowed for name in names)]
-        return chosen
-
-    def among(self, cells: list[Cell]) -> "Comparison":
-        """The comparison of just these cells."""
-        part = copy.copy(self)
-        part.cells = cells
-        return part
-
-    def _answers_to(self, cell: Cell, column: str) -> tuple[Any, ...]:
-        side = cell.sides.get(column)
-        return (side.name, side.title) if side else (self.identity(cell)[column],)
-
-    def curve(self, cell: Cell, metric: str | None = None, seat: int = 0) -> Curve:
-        """A cell's metric at every checkpoint, with the bound that is proved for it, if any."""
-        if cell.status != "done":
-            raise ValueError(f"{cell} has no results. It is marked {cell.status}: {cell.reason}")
-        played, metric = self._store.get(cell.key, cell.runs), metric or cell.metric
-        curves = list(zip(played.metrics, played.seats, strict=True))
-        if (metric, seat) not in curves:
-            checks.one_of("metric", metric, dict.fromkeys(played.metrics))
-            raise ValueError(f"seat {seat!r} has no {metric} in {cell.description}")
-        bound = played.bound if seat == 0 and played.bound and metric in played.bound.metrics else None
-        return Curve(played.rounds, played.values[curves.index((metric, seat))].copy(), bound, played.seconds)
-
-    def final(self, metric: str | None = None, seat: int = 0, **where: Any) -> Numbers:
-        """Each run's value at the horizon, in the one cell that matches."""
+    def final(self, metric: str | None = None, seat: SeatChoice = None, **where: Any) -> Numbers:
+        """Each run's value at the horizon, in the one cell that matches. If pooled, it is shaped (games, runs)."""
         cells = self.select(**where).cells
         self._require_alike(cells, but=())
-        return self.curve(cells[0], metric, seat).values[:, -1]
+        finals = self.curve(cells[0], metric, seat).finals
+        return finals if self._axes else finals[0]
 
-    def exponent(self, metric: str | None = None, seat: int = 0, *, x: str = "horizon", **where: Any) -> Estimate:
+    def exponent(
+        self, metric: str | None = None, seat: SeatChoice = None, *, x: str = "horizon", **where: Any
+    ) -> Estimate:
         """The power of `x`, the horizon or a swept option, that fits the final mean best, with its 95% interval.
 
         The cells that match must differ in `x` alone. It is NaN unless every mean is clearly positive.
@@ -114,25 +71,14 @@ class Comparison:
         self._require_alike(cells, but=(checks.one_of("x", x, ["horizon", *self.options]),))
         return self.fit(cells, metric, seat, x)
 
-    def fit(self, cells: list[Cell], metric: str | None = None, seat: int = 0, x: str = "horizon") -> Estimate:
-        """The `exponent` of these cells."""
-        finals = [self.curve(cell, metric, seat).values[:, -1] for cell in cells]
-        return fitted_exponent([self.identity(cell)[x] for cell in cells], finals)
-
     def _require_alike(self, cells: list[Cell], but: tuple[str, ...]) -> None:
         rows = [self.identity(cell) for cell in cells]
         if varied := [name for name in rows[0] if name not in but and any(row[name] != rows[0][name] for row in rows)]:
-            raise ValueError(f"{len(cells):,} cells match; choose among them with {', '.join(f'{n}=' for n in varied)}")
+            hint = ", or pool the games with .pooled('seed')" * ("seed" in varied)
+            choices = ", ".join(f"{name}=" for name in varied)
+            raise ValueError(f"{len(cells):,} cells match; choose among them with {choices}{hint}")
 
-    def series(self) -> list[list[Cell]]:
-        """The finished cells, gathered into those that differ only in horizon, shortest first."""
-        gathered = defaultdict(list)
-        for cell in self.cells:
-            if cell.status == "done":
-                gathered[cell.contest, cell.agent.title].append(cell)
-        return [sorted(cells, key=lambda cell: cell.horizon) for cells in gathered.values()]
-
-    def exponents(self, metric: str | None = None, seat: int = 0) -> "pd.DataFrame":
+    def exponents(self, metric: str | None = None, seat: SeatChoice = None) -> "pd.DataFrame":
         """The exponent in the horizon for each game, agent and opponent that has several horizons."""
         import pandas as pd
 
@@ -144,32 +90,24 @@ class Comparison:
         columns = ["game", "agent", "opponent", *self.options, "metric", "exponent", "low", "high"]
         return pd.DataFrame(rows, columns=columns)
 
-    def scorecard(self, metric: str | None = None) -> "pd.DataFrame":
-        """A row for each cell: its final mean, bootstrap interval, rank, proved bound, speed and status."""
-        return self.frame_of(scorecard.scores(self, metric))
+    def scorecard(self, metric: str | None = None, seat: SeatChoice = None) -> "pd.DataFrame":
+        """A row for each cell: its final mean, interval, median, tail, rank, proved bound, speed and status."""
+        return scorecard.frame_of(self, scorecard.scores(self, metric, seat))
 
-    def frame_of(self, scores: list[Score]) -> "pd.DataFrame":
-        import pandas as pd
-
-        rows = [
-            self.identity(cell)
-            | {"runs": cell.runs, "metric": cell.metric}
-            | dict(zip(("mean", "low", "high"), estimate, strict=True))
-            | {"rank": rank, "tied": tied, "bound": bound, "rounds_per_second": speed}
-            | {"status": cell.status, "reason": cell.reason, "description": cell.description}
-            for cell, estimate, bound, speed, rank, tied in scores
-        ]
-        return pd.DataFrame(rows).astype({"rank": "Int64"})
+    def to_latex(self, metric: str | None = None, seat: SeatChoice = None, **where: Any) -> str:
+        """The agents by the games at the longest horizon, as tabulars for the package booktabs."""
+        return exports.as_latex(list(scorecard.columns(self.select(**where).over_seeds(), metric, seat)))
 
     def to_frame(self) -> "pd.DataFrame":
-        """The table of `results.parquet`: a row for each cell, run, checkpoint, seat and metric."""
-        return pa.concat_tables(long_table.stretches(self.cells, self.options, self._store)).to_pandas()
+        """The table of `results.parquet`: a row for each cell, run, checkpoint, seat and metric. It is never pooled."""
+        options = long_table.option_columns(self.record.cells)
+        return pa.concat_tables(long_table.stretches(self.played_cells(), options, self._store)).to_pandas()
 
     def plot(
         self,
         x: str | None = None,
         metric: str | None = None,
-        seat: int = 0,
+        seat: SeatChoice = None,
         ax: "Axes | None" = None,
         *,
         bound: bool = True,
@@ -178,21 +116,33 @@ class Comparison:
         """Draw each agent's mean with its 95% band and any proved bound.
 
         `x` is "horizon" (the default if there are several), with fitted exponents in the legend; "round", within
-        the longest horizon; or a swept option, at the longest horizon.
+        the longest horizon; or a swept option, at the longest horizon. Keywords that name no column are Matplotlib's.
         """
+        from matplotlib.lines import Line2D
+
         from fair_envs.report import curves
 
-        return curves.draw(self.select(**where), x, metric, seat, ax, bound)
+        columns = self.identity(self.cells[0])
+        style = {key: where.pop(key) for key in list(where) if key not in columns and hasattr(Line2D, f"set_{key}")}
+        chosen = self.select(**where)
+        is_by_seed = self.options.get(x or "") == ("game", "seed")
+        return curves.draw(chosen if is_by_seed else chosen.over_seeds(), x, metric, seat, ax, bound, **style)
 
     def report(self, out: str | os.PathLike[str]) -> Path:
         """Write `report.html`, the figures and the scorecard into a folder, and give the page's path."""
         from fair_envs.report import page
 
-        return page.write(self, Path(out))
+        return page.write(self.over_seeds(), Path(out))
+
+    def _tables(self) -> list[Table]:
+        pool = self.over_seeds()
+        tables = list(itertools.islice(scorecard.rankings(pool), _PRINTED_TABLES))
+        if more := len(scorecard.headline(pool.cells)) - len(tables):
+            tables.append(Table([], [], notes=[f"... and {more:,} more tables in the scorecard"]))
+        return tables + [family.table for family in overall(pool)]
 
     def __repr__(self) -> str:
-        columns = scorecard.headline(scorecard.scores(self))
-        parts = [scorecard.as_text(column) for column in columns[:_PRINTED_TABLES]]
-        if len(columns) > _PRINTED_TABLES:
-            parts.append(f"... and {len(columns) - _PRINTED_TABLES:,} more tables in the scorecard")
-        return "\n\n".join(parts)
+        return "\n\n".join(map(repr, self._tables()))
+
+    def _repr_html_(self) -> str:
+        return "".join(table._repr_html_() for table in self._tables())

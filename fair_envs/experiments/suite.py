@@ -103,7 +103,7 @@ def _yours(agent: Any) -> list[tuple[dict[str, Any], bool]]:
 def shortlist(comparison: Comparison) -> Comparison:
     """A benchmark's cells, keeping of the theory agents only each task's best."""
     cells = []
-    for column in scorecard.headline(scorecard.scores(comparison)):
+    for column in scorecard.columns(comparison):
         ranked = [score.cell for score in scorecard.best_first(column)]
         also_ran = [cell for cell in ranked if cell.agent.label in FAMILIES[cell.family].theory][1:]
         cells += [cell for cell in ranked if cell not in also_ran]

@@ -2,118 +2,117 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from fair_envs import checks
-from fair_envs.results import plots
-from fair_envs.results.statistics import fitted_exponent, mean_interval
-from fair_envs.results.tables import number
+from fair_envs.report.pooling import without
+from fair_envs.report.selection import Curve, SeatChoice, Selection
+from fair_envs.results import metrics, plots
+from fair_envs.results.statistics import Estimate, fitted_exponent, mean_interval, sample_interval
+from fair_envs.results.wording import number, stated_range
 from fair_envs.storage.cell import Cell
-from fair_envs.storage.cell import Variant as Side
-
-if TYPE_CHECKING:
-    from fair_envs.experiments.comparison import Comparison
 
 _MOST_TICKS = 6
 Styles = Callable[[str], dict[str, Any]]
 
 
 def draw(
-    comparison: "Comparison",
+    selection: Selection,
     x: str | None,
     metric: str | None,
-    seat: int,
+    seat: SeatChoice,
     ax: Axes | None,
     bound: bool = True,
     style_of: Styles = plots.style_of,
+    **given: Any,
 ) -> Axes:
-    series = comparison.series()
+    """`given` are Matplotlib's keywords for every line."""
+    series = selection.series()
     if not series:
         raise ValueError("there is nothing to plot: every cell is unsupported or failed")
     default = "horizon" if any(len(cells) > 1 for cells in series) else "round"
-    x = checks.one_of("x", x or default, ["round", "horizon", *comparison.options])
-    if x in comparison.options:
-        series = _along_option([cells[-1] for cells in series], *comparison.options[x])
-    curves = [[comparison.curve(cell, metric, seat) for cell in cells[-1 if x == "round" else 0 :]] for cells in series]
+    x = checks.one_of("x", x or default, ["round", "horizon", *selection.options])
+    if x in selection.options:
+        series = _along_option([cells[-1] for cells in series], *selection.options[x])
+    curves = [
+        [selection.curve(c, metrics.averageable(metric or c.metric), seat) for c in cells[-1 if x == "round" else 0 :]]
+        for cells in series
+    ]
     ax = plots.axes_or_new(ax)
-    shown = [without(cells[-1], comparison.options.get(x)) for cells in series]
+    shown = [without(cells[-1], selection.options.get(x)) for cells in series]
     settings, horizons = {cell.setting for cell in shown}, {cell.horizon for cell in shown}
-    has_bound = False
     for cells, cell, points in zip(series, shown, curves, strict=True):
-        where = (f", {cell.setting}" if len(settings) > 1 else "") + (
-            f", {cell.horizon:,} rounds" if len(horizons) > 1 and x != "horizon" else ""
-        )
-        owner = cell.agent.plain_title + (f", {cell.setting}" if len(settings) > 1 else "")
-        style = style_of(owner) | plots.dashes(cell.agent.name)
-        label = cell.agent.title + where
+        setting = f", {cell.setting}" * (len(settings) > 1)
+        style = style_of(cell.agent.plain_title + setting) | plots.dashes(cell.agent.name)
+        label = cell.agent.title + setting + f", {cell.horizon:,} rounds" * (len(horizons) > 1 and x != "horizon")
+        declared = metrics.declared(metric or cell.metric)
         if x == "round":
-            places, proved = points[0].rounds, points[0].bound.values if points[0].bound else np.nan
-            line = plots.draw_mean(ax, places, points[0].values, **style)
+            places, band = points[0].rounds, mean_interval(points[0].values, points[0].games)
+            proved = points[0].bound.values if points[0].bound else np.nan
         else:
-            places = [comparison.identity(each)[x] for each in cells]
-            finals = [point.values[:, -1] for point in points]
+            places = [selection.identity(each)[x] for each in cells]
+            band = Estimate(*np.transpose([sample_interval(point.finals) for point in points]))
             proved = np.array([point.bound.values[-1] if point.bound else np.nan for point in points])
-            if x == "horizon" and len(cells) > 1 and np.isfinite(power := fitted_exponent(places, finals).value):
-                label += f", exponent {round(power, 2) + 0.0:.2f}"
-            if not _are_numbers(comparison, x):
+            label += _growth(places, points) if x == "horizon" and declared.is_power else ""
+            if not _are_numbers(selection, x):
                 places = [plots.literal(str(place)) for place in places]
-            style |= {"marker": style["marker"] or ".", "markevery": None}
-            line = plots.draw_band(ax, places, *np.transpose([mean_interval(final) for final in finals]), **style)
-        line.set_label(plots.literal(label))
+            style |= {"marker": "." if style["marker"] == "None" else style["marker"], "markevery": None}
+        style |= {"label": plots.literal(label)} | plots.line_keywords(given)
+        line = plots.draw_band(ax, places, *band.within(declared.low, declared.high), **style)
         if bound and np.isfinite(proved).any():
-            ax.plot(places, proved, ":", color=line.get_color(), linewidth=1.2, marker="_" * (len(places) == 1))
-            has_bound = True
-    if has_bound:
-        plots.explain_bounds(ax)
-    _finish(ax, x, metric, shown)
+            plots.draw_bound(ax, places, proved, line.get_color())
+    _scale(ax, x, all(metrics.declared(metric or cell.metric).is_power for cell in shown))
+    measures = " or ".join(sorted({selection.measure(cell, metric, seat) for cell in shown}))
+    title = _title(x, shown, {point.games for points in curves for point in points})
+    ax.set(xlabel=plots.literal(x), ylabel=plots.literal(measures), title=plots.literal(title))
+    plots.tidy(ax)
     return ax
 
 
-def _are_numbers(comparison: "Comparison", x: str) -> bool:
-    return all(type(comparison.identity(cell)[x]) in (int, float, type(None)) for cell in comparison.cells)
+def _growth(horizons: list[int], points: list[Curve]) -> str:
+    power = fitted_exponent(horizons, [point.finals for point in points]).value if len(points) > 1 else np.nan
+    return f", exponent {power:z.2f}" if np.isfinite(power) else ""
 
 
-def without(cell: Cell, option: tuple[str, str] | None) -> Cell:
-    """The cell, with one swept option left out of its titles."""
-    if option is None:
-        return cell
-    role, name = option
-    side: Side = cell.sides[role]
-    changed: Any = {role: side._replace(swept={key: value for key, value in side.swept.items() if key != name})}
-    return cell._replace(**changed)
+def _are_numbers(selection: Selection, x: str) -> bool:
+    return all(type(selection.identity(cell)[x]) in (int, float, type(None)) for cell in selection.cells)
 
 
 def _along_option(cells: list[Cell], role: str, name: str) -> list[list[Cell]]:
     """The cells that sweep this option, gathered into those that differ in nothing else."""
     gathered = defaultdict(list)
     for cell in cells:
-        if name in cell.sides[role].swept:
+        if name in cell.variants[role].swept:
             rest = without(cell, (role, name))
             gathered[rest.contest, rest.agent.title, cell.horizon].append(cell)
     if not gathered:
         raise ValueError(f"none of these cells sweeps {name}")
     for alike in gathered.values():
-        if not any(isinstance(cell.sides[role].swept[name], str) for cell in alike):
-            alike.sort(key=lambda cell: cell.sides[role].swept[name])
+        if not any(isinstance(cell.variants[role].swept[name], str) for cell in alike):
+            alike.sort(key=lambda cell: cell.variants[role].swept[name])
     return list(gathered.values())
 
 
-def _finish(ax: Axes, x: str, metric: str | None, shown: list[Cell]) -> None:
-    measures = {cell.measure if metric in (None, cell.metric) else str(metric).replace("_", " ") for cell in shown}
-    grows = all(plots.follows_a_power(metric or cell.metric) for cell in shown)
+def _scale(ax: Axes, x: str, is_power: bool) -> None:
     places = np.concatenate([np.asarray(line.get_xdata(orig=False), float) for line in ax.lines])
     if x in ("round", "horizon") or (places.min() > 0 and places.max() >= 10 * places.min()):
         ax.set_xscale("log")
-        if grows:
-            plots.fit_scale(ax)
-        if x != "round" and len(ticks := np.unique(places).tolist()) <= _MOST_TICKS:
+        if is_power:
+            plots.fit_scale(ax, x_is_rounds=x in ("round", "horizon"))
+        if x != "round" and ax.get_xscale() == "log" and len(ticks := np.unique(places).tolist()) <= _MOST_TICKS:
             ax.set_xticks(ticks, map(number, ticks))
             ax.set_xticks([], minor=True)
-    title = shown[0].setting if len({cell.setting for cell in shown}) == 1 else ""
-    if x not in ("round", "horizon") and len({cell.horizon for cell in shown}) == 1:
-        title = ", ".join(filter(None, [title, f"{shown[0].horizon:,} rounds"]))
-    ax.set(xlabel=plots.literal(x), ylabel=plots.literal(" or ".join(sorted(measures))), title=plots.literal(title))
-    plots.tidy(ax)
+
+
+def _title(x: str, shown: list[Cell], games: set[int]) -> str:
+    """What all the curves share."""
+    parts = [
+        {cell.setting for cell in shown},
+        {f"mean over {count:,} games" * (count > 1) for count in games},
+        {stated_range(cell.description) for cell in shown},
+        {f"{cell.horizon:,} rounds" * (x not in ("round", "horizon")) for cell in shown},
+    ]
+    return ", ".join(filter(None, (texts.pop() for texts in parts if len(texts) == 1)))

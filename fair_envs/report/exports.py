@@ -4,19 +4,16 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fair_envs.report.scorecard import Score
-from fair_envs.results.tables import interval, number
+from fair_envs.results.tables import Entry, Table
+from fair_envs.results.wording import stated_range
 from fair_envs.storage.cell import Cell
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _LATEX_COLUMNS = 3
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {character: f"{{{character}}}" for character in "[]*-`'"}  # braces stop optional arguments and ligatures
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\texttt{\char34}", "\n": " ", "\r": " "}
-)
+#: So that `scorecard.tex` compiles in a document without booktabs too.
+PLAIN_RULES = "".join(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")) + "\n"
 
 
 class Grid(NamedTuple):
@@ -52,30 +49,18 @@ def as_csv(frame: "pd.DataFrame") -> str:
 
 
 def as_latex(columns: list[list[Score]]) -> str:
-    """Tabulars that need no package. The best of each column is bold."""
-    lines = ["% Means with 95% bootstrap intervals. Ranks are superscripts, and = marks a tie."]
+    """Tabulars for booktabs. The best of each column is bold."""
+    tables = []
     for heads, rows in grids(columns, _LATEX_COLUMNS):
-        lines += [rf"\begin{{tabular}}{{l{'r' * len(heads)}}}", r"\hline"]
-        headings = zip(*([h.game.title, h.against, f"{h.measure}, {h.horizon:,} rounds"] for h in heads), strict=True)
-        lines += [_row(["", *map(_escaped, heading)]) for heading in headings if any(heading)]
-        lines += [r"\hline", *(_row([_escaped(agent), *map(_entry, row)]) for agent, row in rows.items())]
-        lines += [r"\hline", r"\end{tabular}", ""]
-    return "\n".join(lines)
+        titles = [
+            [head.game.title, stated_range(head.description), head.against, head.measure, f"{head.horizon:,} rounds"]
+            for head in heads
+        ]
+        lines = [["", *line] for line in zip(*titles, strict=True) if any(line)]
+        lines[-1][0] = "Agent"
+        tables.append(Table(lines, [[agent, *map(_entry, row)] for agent, row in rows.items()]).to_latex())
+    return "% Means with 95% intervals. Ranks are superscripts, and = marks a tie.\n" + "\n".join(tables)
 
 
-def _escaped(text: str) -> str:
-    return text.translate(_LATEX)
-
-
-def _row(entries: list[str]) -> str:
-    return " & ".join(entries) + r" \\"
-
-
-def _entry(score: Score | None) -> str:
-    if score is None or score.cell.status != "done":
-        return "" if score is None else score.cell.status
-    mean, span = (text.replace("-", "$-$") for text in (number(score.estimate.value), interval(score.estimate)))
-    mean = rf"\textbf{{{mean}}}" if score.rank == 1 else mean
-    return (
-        mean + (rf"\textsuperscript{{{score.place}}}" if score.place else "") + (span and rf" {{\scriptsize {span}}}")
-    )
+def _entry(score: Score | None) -> Entry:
+    return "" if score is None else score.standing if score.cell.status == "done" else score.cell.status

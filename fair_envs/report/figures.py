@@ -12,11 +12,12 @@ from matplotlib.colors import SymLogNorm
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
-from fair_envs.experiments.comparison import Comparison
 from fair_envs.report import curves
+from fair_envs.report.pooling import without
 from fair_envs.report.scorecard import Score
+from fair_envs.report.selection import Selection
 from fair_envs.results import plots
-from fair_envs.results.tables import number
+from fair_envs.results.wording import number
 from fair_envs.storage.cell import SELF, Cell
 
 _LEGEND_ROWS = 32
@@ -37,22 +38,22 @@ def agent_styles(cells: list[Cell]) -> dict[str, dict[str, Any]]:
     return {title: plots.nth_style(index) for index, title in enumerate(titles)}
 
 
-def sketches(comparison: Comparison, found: list[Score]) -> Iterator[Sketch]:
-    styles, done = agent_styles(comparison.cells), [cell for cell in comparison.cells if cell.status == "done"]
+def sketches(selection: Selection, found: list[Score]) -> Iterator[Sketch]:
+    styles, done = agent_styles(selection.cells), [cell for cell in selection.cells if cell.status == "done"]
     for cells in _gathered(done, lambda cell: cell.contest):
-        part = comparison.among(cells)
+        part = selection.among(cells)
         panels = ["round", *["horizon"] * any(len(series) > 1 for series in part.series())]
         yield Sketch("curves", cells[0].description, functools.partial(_curves, part, panels, styles))
-    for column, option in comparison.options.items():
-        swept = [cell for cell in done if option[1] in cell.sides[option[0]].swept]
-        for cells in _gathered(swept, lambda cell, option=option: curves.without(cell, option).contest):
+    for column, option in selection.options.items():
+        swept = [cell for cell in done if option[1] in cell.variants[option[0]].swept]
+        for cells in _gathered(swept, lambda cell, option=option: without(cell, option).contest):
             # An agent whose own option is on the axis is a new curve, and takes a colour that no other has.
             for cell in cells:
-                styles.setdefault(curves.without(cell, option).agent.plain_title, plots.nth_style(len(styles)))
-            draw = functools.partial(_curves, comparison.among(cells), [column], styles)
-            yield Sketch("sweeps", f"{curves.without(cells[0], option).setting}, by {column}", draw)
+                styles.setdefault(without(cell, option).agent.plain_title, plots.nth_style(len(styles)))
+            draw = functools.partial(_curves, selection.among(cells), [column], styles)
+            yield Sketch("sweeps", f"{without(cells[0], option).setting}, by {column}", draw)
     for cells in _gathered(done, lambda cell: cell.game.title):
-        yield from _head_to_head(comparison, cells)
+        yield from _head_to_head(selection, cells)
     if done:
         yield Sketch("speed", "Rounds per second", functools.partial(_speeds, found, styles))
 
@@ -64,11 +65,11 @@ def _gathered(cells: list[Cell], key: Callable[..., Any]) -> list[list[Cell]]:
     return list(groups.values())
 
 
-def _curves(part: Comparison, panels: list[str], styles: dict[str, dict[str, Any]]) -> Figure:
+def _curves(part: Selection, panels: list[str], styles: dict[str, dict[str, Any]]) -> Figure:
     figure = Figure(layout="constrained")
     axes = figure.subplots(1, len(panels), squeeze=False)[0]
     for x, ax in zip(panels, axes, strict=True):
-        curves.draw(part, x, None, 0, ax, style_of=styles.__getitem__)
+        curves.draw(part, x, None, None, ax, style_of=styles.__getitem__)
     rows = max(_legend_below(ax, 2 if len(panels) == 1 else 1) for ax in axes)
     figure.set_size_inches(7.5 if len(panels) == 1 else 11, 4 + 0.19 * rows)
     return figure
@@ -84,7 +85,7 @@ def _legend_below(ax: Axes, columns: int) -> int:
     return -(-len(labels) // columns)
 
 
-def _head_to_head(comparison: Comparison, cells: list[Cell]) -> Iterator[Sketch]:
+def _head_to_head(selection: Selection, cells: list[Cell]) -> Iterator[Sketch]:
     """A heat map of one game, if two or more of its agents met, at the longest horizon where they did."""
     agents = dict.fromkeys(cell.agent.title for cell in cells)
     met = [cell for cell in cells if cell.opponent.title in agents and cell.opponent.title != cell.agent.title]
@@ -98,14 +99,14 @@ def _head_to_head(comparison: Comparison, cells: list[Cell]) -> Iterator[Sketch]
     }
     present = set(itertools.chain(*pairs))
     names = [name for name in agents if name in present][:_MOST_MET]
-    yield Sketch("meetings", met[0].description, functools.partial(_heat_map, comparison, pairs, names))
+    yield Sketch("meetings", met[0].description, functools.partial(_heat_map, selection, pairs, names))
 
 
-def _heat_map(comparison: Comparison, pairs: dict[tuple[str, str], Cell], names: list[str]) -> Figure:
+def _heat_map(selection: Selection, pairs: dict[tuple[str, str], Cell], names: list[str]) -> Figure:
     means = np.full((len(names), len(names)), np.nan)
     for (row, agent), (column, opponent) in itertools.product(enumerate(names), repeat=2):
         if cell := pairs.get((agent, opponent)):
-            means[row, column] = comparison.curve(cell, "regret").values[:, -1].mean()
+            means[row, column] = selection.curve(cell, "regret", 0).values[:, -1].mean()
     margin = 0.07 * max(map(len, names))
     figure = Figure((3.6 + margin + 0.52 * len(names), 2.2 + 0.6 * margin + 0.4 * len(names)), layout="constrained")
     ax, cell = figure.subplots(), next(iter(pairs.values()))
@@ -129,7 +130,7 @@ def _rates(found: list[Score]) -> dict[str, list[float]]:
     """Each agent's rounds per second, in each game against each opponent, at the longest horizon there."""
     longest = {
         (cell.agent.plain_title, cell.contest): speed
-        for cell, _, _, speed, *_ in sorted(found, key=lambda score: score.cell.horizon)
+        for cell, *_, speed in sorted(found, key=lambda score: score.cell.horizon)
         if cell.status == "done" and not cell.agent.is_oracle
     }
     rates = defaultdict(list)
@@ -144,7 +145,7 @@ def _speeds(found: list[Score], styles: dict[str, dict[str, Any]]) -> Figure:
     ax = figure.subplots()
     for row, (agent, values) in enumerate(rates):
         ax.plot([min(values), max(values)], [row, row], color=styles[agent]["color"], alpha=0.4, linewidth=3)
-        ax.plot(np.median(values), row, styles[agent]["marker"] or "o", color=styles[agent]["color"])
+        ax.plot(np.median(values), row, "o", color=styles[agent]["color"])
     labels = [plots.literal(f"{agent}: {float(f'{np.median(values):.2g}'):,.0f}") for agent, values in rates]
     ax.set_yticks(range(len(rates)), labels)
     every = np.log10(np.concatenate([values for _, values in rates]))

@@ -8,10 +8,12 @@ from typing import Any
 
 import jinja2
 import matplotlib as mpl
+from matplotlib.colors import to_hex
 
-from fair_envs.experiments.comparison import Comparison
 from fair_envs.report import exports, figures, scorecard
-from fair_envs.results import tables
+from fair_envs.report.overall import family_name, overall
+from fair_envs.report.selection import Selection
+from fair_envs.results import metrics, wording
 from fair_envs.storage import folder
 from fair_envs.storage.cell import Cell
 from fair_envs.storage.files import writing
@@ -22,33 +24,43 @@ _MOST_FIGURES, _MOST_COLUMNS, _MOST_ROWS = 24, 200, 500
 _STYLE: Any = {"pdf.fonttype": 42, "text.usetex": False, "text.parse_math": True, "axes.titlesize": "medium"}
 
 
-def write(comparison: Comparison, out: Path) -> Path:
+def write(selection: Selection, out: Path) -> Path:
     (out / folder.FIGURES).mkdir(parents=True, exist_ok=True)
-    found = scorecard.scores(comparison)
-    columns = scorecard.headline(found)
-    sections, undrawn = _figures(comparison, found, out / folder.FIGURES)
-    problems = _problems(comparison.cells)
+    found = scorecard.scores(selection)
+    columns = [[found[index] for index in column] for column in scorecard.headline(selection.cells)]
+    growing = [cells for cells in selection.series() if len(cells) > 1 and metrics.declared(cells[0].metric).is_power]
+    sections, undrawn = _figures(selection, found, out / folder.FIGURES)
+    problems = _problems(selection.cells)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("fair_envs.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"number": tables.number, "interval": tables.interval}
+    environment.filters |= {
+        "number": wording.number,
+        "interval": wording.interval,
+        "hex": to_hex,
+        "family": family_name,
+    }
     page = environment.get_template("report.html.jinja").render(
-        record=comparison.record,
-        cells=comparison.cells,
-        failures=len(comparison.failures),
+        record=selection.record,
+        cells=selection.cells,
+        failures=sum(cell.status == "failed" for cell in selection.cells),
+        overall=overall(selection),
+        rl=selection.benchmark.get("rl"),
+        feedback=lambda cell: scorecard.feedback_words(selection, cell).get("feedback", ""),
+        notes=dict.fromkeys(filter(None, (metrics.undirected(cell.metric) for cell in selection.cells))),
         grids=exports.grids(columns[:_MOST_COLUMNS], _PAGE_COLUMNS),
         hidden_columns=len(columns[_MOST_COLUMNS:]),
-        styles=figures.agent_styles(comparison.cells),
+        styles=figures.agent_styles(selection.cells),
         sections=sections,
         undrawn=undrawn,
-        growth=[(cells, comparison.fit(cells)) for cells in comparison.series() if len(cells) > 1][:_MOST_ROWS],
+        growth=[(cells, selection.measure(cells[0]), selection.fit(cells)) for cells in growing[:_MOST_ROWS]],
         problems=problems[:_MOST_ROWS],
         hidden_problems=len(problems[_MOST_ROWS:]),
-        has_oracle=any(cell.agent.is_oracle for cell in comparison.cells),
+        has_oracle=any(cell.agent.is_oracle for cell in selection.cells),
     )
     texts = {
-        folder.CSV: exports.as_csv(comparison.frame_of(found)),
-        folder.LATEX: exports.as_latex(columns),
+        folder.CSV: exports.as_csv(scorecard.frame_of(selection, found)),
+        folder.LATEX: exports.PLAIN_RULES + exports.as_latex(columns),
         folder.REPORT: page,
     }
     for name, text in texts.items():
@@ -65,11 +77,11 @@ def _problems(cells: list[Cell]) -> list[tuple[Cell, list[int]]]:
     return list(found.values())
 
 
-def _figures(comparison: Comparison, found: list[scorecard.Score], out: Path) -> tuple[dict[str, list[Any]], int]:
+def _figures(selection: Selection, found: list[scorecard.Score], out: Path) -> tuple[dict[str, list[Any]], int]:
     """Save each figure as PDF and PNG. Gives what each section of the page shows, and how many were left out."""
     sections: dict[str, list[Any]] = {}
     undrawn, saved = 0, set()
-    for section, sketches in itertools.groupby(list(figures.sketches(comparison, found)), lambda each: each.section):
+    for section, sketches in itertools.groupby(list(figures.sketches(selection, found)), lambda each: each.section):
         for place, sketch in enumerate(sketches, start=1):
             if place > _MOST_FIGURES:
                 undrawn += 1

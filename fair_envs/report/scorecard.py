@@ -1,92 +1,137 @@
-"""Each cell's final score, with its interval and its rank among the agents that faced the same test."""
+"""Each cell's final score, with its standing among the agents that faced the same test."""
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from fair_envs.results import statistics
-from fair_envs.results.statistics import Estimate
-from fair_envs.results.tables import aligned, number, with_interval
+from fair_envs.report.selection import SeatChoice, Selection
+from fair_envs.results import standings
+from fair_envs.results.metrics import METRICS, declared
+from fair_envs.results.standings import Standing
+from fair_envs.results.statistics import NOTHING
+from fair_envs.results.tables import Entrant, Entry, Table, ranking_table
 from fair_envs.storage.cell import Cell
 
 if TYPE_CHECKING:
-    from fair_envs.experiments.comparison import Comparison
+    import pandas as pd
 
-HIGHER_IS_BETTER = ("welfare", "mean_payoff", "floor_margin")
-NOTHING = Estimate(math.nan, math.nan, math.nan)
+
+HIGHER_IS_BETTER = [name for name in METRICS if declared(name).sign < 0]
 
 
 class Score(NamedTuple):
-    """`rank` counts from 1, and is None for an oracle, a single run and a cell without numbers."""
+    """The cell's `metric` and `measure` are those that were scored. A pooled cell has several `games`."""
 
     cell: Cell
-    estimate: Estimate = NOTHING
+    standing: Standing
+    games: int
     bound: float = math.nan
     rounds_per_second: float = math.nan
-    rank: int | None = None
-    tied: bool = False
 
     @property
-    def place(self) -> str:
-        return "" if self.rank is None else f"{self.rank}{'=' * self.tied}"
-
-    @property
-    def text(self) -> str:
-        return with_interval(self.estimate) if self.cell.status == "done" else self.cell.status
+    def sample(self) -> str:
+        """The number of runs, as games x runs if pooled."""
+        return f"{self.games:,} x " * (self.games > 1) + f"{self.cell.runs:,}"
 
 
-def scores(comparison: "Comparison", metric: str | None = None) -> list[Score]:
+def _test(cell: Cell) -> tuple[Any, ...]:
+    return cell.contest, cell.horizon
+
+
+def scores(selection: Selection, metric: str | None = None, seat: SeatChoice = None) -> list[Score]:
     """A score for each cell, in their order."""
-    found, finals = [], {}
-    rivals = defaultdict(list)
-    for index, cell in enumerate(comparison.cells):
-        if metric not in (None, cell.metric):
-            cell = cell._replace(metric=metric, measure=str(metric).replace("_", " "))
-        if cell.status != "done":
-            found.append(Score(cell))
-            continue
-        curve = comparison.curve(cell, cell.metric)
-        final, bound = curve.values[:, -1], math.nan if curve.bound is None else float(curve.bound.values[-1])
-        speed = cell.horizon * cell.runs / curve.seconds
-        found.append(Score(cell, Estimate(*map(float, statistics.mean_interval(final))), bound, speed))
-        if not cell.agent.is_oracle and cell.runs > 1 and np.isfinite(final).all():
-            finals[index] = -final if cell.metric in HIGHER_IS_BETTER else final.copy()
-            rivals[cell.contest, cell.horizon].append(index)
-    for indices in rivals.values():
-        ranks = statistics.ranks([finals[index] for index in indices])
-        for index, rank in zip(indices, ranks, strict=True):
-            found[index] = found[index]._replace(rank=rank, tied=ranks.count(rank) > 1)
-    return found
+    wanted, tests = {_test(cell) for cell in selection.cells}, defaultdict(list)
+    for cell in selection.rivals or selection.cells:
+        if _test(cell) in wanted:
+            tests[_test(cell)].append(cell)
+    found = {
+        (test, score.cell.agent.title): score
+        for test, cells in tests.items()
+        for score in _scored(selection, cells, metric or cells[0].metric, seat)
+    }
+    return [found[_test(cell), cell.agent.title] for cell in selection.cells]
 
 
-def headline(found: Sequence[Score]) -> list[list[Score]]:
-    """The scores of each game and opponent, at each horizon that is some agent's longest there."""
-    longest: dict[tuple[tuple[str, str], str], int] = defaultdict(int)
-    for cell, *_ in found:
+def _scored(selection: Selection, cells: list[Cell], metric: str, seat: SeatChoice) -> Iterator[Score]:
+    finals, found = [], []
+    for cell in cells:
+        named = cell._replace(metric=metric, measure=selection.measure(cell, metric, seat))
+        score, final = Score(named, Standing(), len(selection.members(cell))), [[math.nan]]
+        if cell.status == "done":
+            curve = selection.curve(cell, metric, seat)
+            bound = math.nan if curve.bound is None else float(curve.bound.values[-1])
+            score = score._replace(bound=bound, rounds_per_second=cell.horizon * len(curve.values) / curve.seconds)
+            final = curve.finals
+        finals.append(final)
+        found.append(score)
+    ranked = standings.standings(finals, metric, [not cell.agent.is_oracle for cell in cells])
+    return (score._replace(standing=standing) for score, standing in zip(found, ranked, strict=True))
+
+
+def headline(cells: Sequence[Cell]) -> list[list[int]]:
+    """The indices of the cells of each game and opponent, at each horizon that is some agent's longest there."""
+    longest: dict[Any, int] = defaultdict(int)
+    for cell in cells:
         longest[cell.contest, cell.agent.title] = max(cell.horizon, longest[cell.contest, cell.agent.title])
-    columns: dict[tuple[tuple[str, str], int], list[Score]] = {(key[0], top): [] for key, top in longest.items()}
-    for score in found:
-        columns.get((score.cell.contest, score.cell.horizon), []).append(score)
-    return list(columns.values())
+    found: dict[Any, list[int]] = {(contest, top): [] for (contest, _), top in longest.items()}
+    for index, cell in enumerate(cells):
+        found.get(_test(cell), []).append(index)
+    return list(found.values())
+
+
+def columns(selection: Selection, metric: str | None = None, seat: SeatChoice = None) -> Iterator[list[Score]]:
+    """The scores of the headline, a column at a time."""
+    rivals = defaultdict(list)
+    for cell in selection.rivals or selection.cells:
+        rivals[_test(cell)].append(cell)
+    for indices in headline(selection.cells):
+        cells = [selection.cells[index] for index in indices]
+        yield scores(selection.among(cells, rivals[_test(cells[0])]), metric, seat)
 
 
 def best_first(column: Sequence[Score]) -> list[Score]:
     """By mean, with each oracle straight after its agent."""
-    sign = -1 if column[0].cell.metric in HIGHER_IS_BETTER else 1
-    scored = [score for score in column if not score.cell.agent.is_oracle and math.isfinite(score.estimate.value)]
-    order = {score.cell.agent.title: sign * score.estimate.value for score in scored}
-    return sorted(column, key=lambda score: order.get(score.cell.agent.plain_title, math.inf))
+    order = standings.best_first([score.standing for score in column], column[0].cell.metric)
+    places = {column[index].cell.agent.title: place for place, index in enumerate(order)}
+    return sorted(column, key=lambda score: places.get(score.cell.agent.plain_title, math.inf))
 
 
-def as_text(column: Sequence[Score]) -> str:
-    """One game and opponent's ranking."""
-    cell = column[0].cell
-    rows = [["rank", "agent", f"{cell.measure} [95% interval]", "runs", "proved bound"]]
-    for score in best_first(column):
-        rows.append([score.place, score.cell.agent.title, score.text, f"{score.cell.runs:,}", number(score.bound)])
-    game = "" if cell.description in cell.setting else f": {cell.description}"
-    reasons = [f"\n{s.cell.agent.title} cannot play: {s.cell.reason}" for s in column if s.cell.status == "unsupported"]
-    return f"{cell.setting}, {cell.horizon:,} rounds{game}\n{aligned(rows, left=2)}{''.join(reasons)}"
+def feedback_words(selection: Selection, cell: Cell) -> dict[str, str]:
+    """In the benchmark, a column that says what the agent learns from."""
+    feedback = selection.benchmark.get("feedback")
+    return {"feedback": feedback[cell.family].get(cell.agent.plain_title, "")} if feedback else {}
+
+
+def rankings(selection: Selection) -> Iterator[Table]:
+    """Each game and opponent's ranking, with the growth exponents if there are several horizons."""
+    series = {(cells[0].contest, cells[0].agent.title): cells for cells in selection.series()}
+    for column in columns(selection):
+        entrants = []
+        for score in best_first(column):
+            cell = score.cell
+            growing = series.get((cell.contest, cell.agent.title), []) if declared(cell.metric).is_power else []
+            exponent = selection.fit(growing).rounded(2) if len(growing) > 1 else NOTHING
+            figures: dict[str, Entry] = {"exponent": exponent, "proved bound": score.bound}
+            words, status = feedback_words(selection, cell), "" if cell.status == "done" else cell.status
+            entrants.append(Entrant(cell.agent.title, score.standing, score.sample, words, figures, status))
+        cell = column[0].cell
+        game = "" if cell.description in cell.setting else f": {cell.description}"
+        reasons = [f"{c.agent.title} cannot play: {c.reason}" for c, *_ in column if c.status == "unsupported"]
+        title = f"{cell.setting}, {cell.horizon:,} rounds{game}"
+        yield ranking_table(entrants, cell.measure, cell.metric, title, reasons)
+
+
+def frame_of(selection: Selection, found: Sequence[Score]) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = [
+        selection.identity(cell)
+        | {"games": games, "runs": cell.runs, "metric": cell.metric, "measure": cell.measure}
+        | dict(zip(("mean", "low", "high"), standing.estimate, strict=True))
+        | {"median": standing.median, "tail": standing.tail, "rank": standing.rank, "tied": standing.tied}
+        | {"bound": bound, "rounds_per_second": speed}
+        | {"status": cell.status, "reason": cell.reason, "description": cell.description}
+        for cell, standing, games, bound, speed in found
+    ]
+    return pd.DataFrame(rows).astype({"rank": "Int64"})

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,15 +10,13 @@ from matplotlib.patches import Polygon
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
-from fair_envs.results.plots import axes_or_new, literal, style_of, tidy
-
-if TYPE_CHECKING:
-    from fair_envs.results.result import Result
+from fair_envs.results.measures import Measures
+from fair_envs.results.plots import axes_or_new, line_keywords, literal, style_on, tidy
 
 _CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, math.sqrt(3) / 2]])
 
 
-def plot_path(result: "Result", seat: int, run: int, ax: Axes | None, against: int | None = None, **style: Any) -> Axes:
+def plot_path(result: Measures, seat: int, run: int, ax: Axes | None, against: int | None = None, **style: Any) -> Axes:
     """The path starts at a ring and ends at a dot. It is dotted if its checkpoints are unevenly spaced."""
     shape = result.game.shape
     seat, run = checks.whole("seat", seat, 0, len(shape) - 1), checks.whole("run", run, 0, len(result.games) - 1)
@@ -33,7 +31,7 @@ def plot_path(result: "Result", seat: int, run: int, ax: Axes | None, against: i
         ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=x, ylabel=y)
     is_even = len(set(np.diff(result.rounds[:-1]))) <= 1
     look = {"linewidth": 0.9} | ({} if is_even else {"linestyle": ":", "marker": ".", "markevery": 1})
-    _draw(ax, points, style_of(name) | {"label": literal(name)} | look | style)
+    _draw(ax, points, style_on(ax, name, look | line_keywords(style)))
     ax.set(aspect="equal", title=literal(str(game)))
     tidy(ax)
     return ax

@@ -1,36 +1,66 @@
-"""Curves of results."""
+"""What all plots share: colours, bands and axes. They follow whatever the user has changed in `rcParams`."""
 
-from typing import TYPE_CHECKING, Any
+import colorsys
+from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_hex
+from matplotlib.lines import Line2D
 
-from fair_envs import checks
+from fair_envs import markup
 from fair_envs.engine.numerics import Numbers
 from fair_envs.results.oracle import ORACLE
 from fair_envs.results.statistics import mean_interval
 
-if TYPE_CHECKING:
-    from fair_envs.results.result import Result
-
 #: Okabe and Ito's colour-blind-safe colours, without their yellow, and three from Paul Tol's muted set.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255", "#999933", "#332288")
-_MARKERS = ("", "s", "^", "D", "v")
+_MARKERS = ("s", "^", "D", "v")
 _LEGEND_ROWS = 20
 _BOUND = "proved bound"
-_RANGES = {"row_share": (0.0, 1.0), "group_size": (0.0, np.inf)}
+_GOLDEN = (5**0.5 - 1) / 2
+_ROUNDING = 1e-9
 _seen: dict[str, int] = {}
 
 
+def unless_set(key: str, ours: Any) -> Any:
+    """Our choice for one of `rcParams`, unless the user has made their own."""
+    params: Any = mpl.rcParams
+    return ours if params[key] == dict.get(mpl.rcParamsDefault, key) else params[key]
+
+
 def nth_style(index: int) -> dict[str, Any]:
-    """A line's colour, and a marker once the colours have run out."""
-    turn, place = divmod(index, len(COLOURS))
-    return {"color": COLOURS[place], "marker": _MARKERS[turn % len(_MARKERS)], "markevery": 0.1, "markersize": 5}
+    """A colour that no other index has. Beyond the palette colours come close, so those lines get a marker too."""
+    palette = unless_set("axes.prop_cycle", mpl.cycler(color=COLOURS)).by_key().get("color", COLOURS)
+    if (beyond := index - len(palette)) < 0:
+        return {"color": palette[index], "marker": mpl.rcParams["lines.marker"]}
+    colour = to_hex(colorsys.hls_to_rgb(beyond * _GOLDEN % 1, 0.35 + 0.08 * (beyond % 3), 0.6))
+    return {"color": colour, "marker": _MARKERS[beyond % len(_MARKERS)], "markevery": 0.1, "markersize": 5}
 
 
 def style_of(name: str) -> dict[str, Any]:
     """The style that an agent keeps in every plot that this process draws."""
     return nth_style(_seen.setdefault(name, len(_seen)))
+
+
+def style_on(ax: Axes, name: str, given: dict[str, Any]) -> dict[str, Any]:
+    """A line's style and label, overridden by the user's keywords. An oracle is its agent's colour, dashed.
+
+    A namesake of a line that is there already gets a colour of its own.
+    """
+    given = line_keywords(given)
+    label = given.get("label", literal(name))
+    drawn = sum(line.get_label() == label for line in ax.lines)
+    owner = str(given.get("label", name)).removesuffix(ORACLE) + "\0" * drawn
+    return style_of(owner) | dashes(name) | {"label": label} | given
+
+
+def line_keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """Matplotlib's keywords under their full names, so that `c` and `lw` override `color` and `linewidth`."""
+    return normalize_kwargs(given, Line2D)
 
 
 def dashes(name: str) -> dict[str, Any]:
@@ -40,13 +70,44 @@ def dashes(name: str) -> dict[str, Any]:
 
 def literal(text: str) -> str:
     """Text that Matplotlib shows as it is: not as mathematics, and not hidden for a leading underscore."""
+    if mpl.rcParams["text.usetex"]:
+        return markup.latex_text(text)
     return ("\u200b" if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
+    return new_axes(1)[0] if ax is None else ax
+
+
+def new_axes(count: int) -> list[Axes]:
     import matplotlib.pyplot as plt
 
-    return plt.subplots(figsize=(7, 4.4), layout="constrained")[1] if ax is None else ax
+    size = unless_set("figure.figsize", (3 + 4 * count, 4.4))
+    return list(plt.subplots(1, count, figsize=size, layout="constrained", squeeze=False)[1][0])
+
+
+class Band(PolyCollection):
+    """An interval around a line. On a log axis a lower end near or below 0 would be a bar down to the frame, so
+    there only the half above the line is drawn."""
+
+    def __init__(self, x: Any, middle: Any, low: Any, high: Any, **style: Any) -> None:
+        self._columns = np.array([x, middle, low, high], float)
+        super().__init__(self._outlines(is_log=False), **style)
+
+    def _outlines(self, is_log: bool) -> list[Numbers]:
+        x, middle, low, high = self._columns
+        shown = np.isfinite(self._columns).all(axis=0)
+        if is_log:
+            shown, low = shown & (middle > 0), np.where(low > middle / 10, low, middle)
+        stretches = np.split(np.flatnonzero(shown), np.flatnonzero(np.diff(np.flatnonzero(shown)) > 1) + 1)
+        return [np.column_stack([np.r_[x[at], x[at][::-1]], np.r_[low[at], high[at][::-1]]]) for at in stretches]
+
+    def draw(self, renderer: Any) -> None:
+        self.set_verts(self._outlines(self.axes is not None and self.axes.get_yscale() == "log"))
+        super().draw(renderer)
+
+    def heights(self, is_log: bool) -> Numbers:
+        return np.concatenate(self._outlines(is_log))[:, 1]
 
 
 def draw_mean(ax: Axes, x: Any, values: Numbers, **style: Any) -> Any:
@@ -56,68 +117,63 @@ def draw_mean(ax: Axes, x: Any, values: Numbers, **style: Any) -> Any:
 
 def draw_band(ax: Axes, x: Any, middle: Any, low: Any, high: Any, **style: Any) -> Any:
     (line,) = ax.plot(x, middle, **style)
-    ax.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+    band = Band(line.get_xdata(orig=False), middle, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+    ax.add_collection(band)
+    ax.autoscale_view()
     return line
 
 
-def explain_bounds(ax: Axes, on_the_mean: bool = False) -> None:
-    """Give the legend one entry that serves every agent's dotted bound."""
+def draw_bound(ax: Axes, x: Any, heights: Any, colour: Any, on_the_mean: bool = False) -> None:
+    """A dotted line, with one entry in the legend that serves every agent's."""
+    ax.plot(x, heights, ":", color=colour, linewidth=1.2, marker="_" * (len(x) == 1), gid=_BOUND)
     title = _BOUND + " on the mean" * on_the_mean
     if title not in ax.get_legend_handles_labels()[1]:
         ax.plot([], [], ":", color="grey", linewidth=1.2, label=title)
 
 
-def follows_a_power(metric: str) -> bool:
-    """Whether a metric tends to follow a power of the rounds, and so belongs on log-log axes."""
-    return metric.partition("[")[0].endswith(("regret", "exploitability", "gap", "conv"))
+def fit_scale(ax: Axes, x_is_rounds: bool = False) -> None:
+    """Log-log axes, on which a power is straight, unless a curve is not positive towards its end.
 
-
-def fit_scale(ax: Axes) -> None:
-    """Log-log axes. If a curve is not positive they are linear around 0, or throughout if that hides no decade."""
-    heights = np.concatenate([np.asarray(line.get_ydata(), dtype=float) for line in ax.lines])
-    heights = heights[np.isfinite(heights)]
-    sizes = np.abs(heights[heights != 0]) if heights.any() else np.ones(1)
-    ax.set_xscale("log")
-    if len(heights) and heights.min() > 1e-9 * heights.max():
-        ax.set_yscale("log")
-    elif sizes.max() < 10 * sizes.min():
+    Then heights are linear, and so are the rounds of a match. No axis is partly linear: that would bend every curve.
+    """
+    curves = [_finite(line.get_ydata()) for line in ax.lines]
+    curves = [curve for curve in curves if len(curve)]
+    is_log = bool(curves) and all(map(_ends_positive, curves))
+    ax.set_xscale("linear" if x_is_rounds and not is_log else "log")
+    bands = [band.heights(is_log) for band in ax.collections if isinstance(band, Band)]
+    if is_log:
+        ax.set_yscale("log", nonpositive="mask")
+        shown = [curve[curve > max(0, _ROUNDING * curve[-1])] for curve in curves]
+        floor = np.concatenate(shown).min() / 10
+        heights = np.log10(np.concatenate([*shown, *(band[band > floor] for band in bands)]))
+    else:  # a bound may be so high that it would flatten the curves
         ax.set_yscale("linear")
-    else:
-        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(max(sizes.min(), sizes.max() / 1000))))
-    ax.autoscale()
+        heights = np.concatenate([[0], *(_finite(n.get_ydata()) for n in ax.lines if n.get_gid() != _BOUND), *bands])
+    margin = 0.05 * np.ptp(heights) or 0.5
+    ends = np.array([heights.min() - margin, heights.max() + margin])
+    ax.autoscale(axis="x")
+    ax.set_ylim(*(10**ends if is_log else ends), auto=None)
+
+
+def _finite(values: Any) -> Numbers:
+    array = np.asarray(values, float)
+    return array[np.isfinite(array)]
+
+
+def _ends_positive(curve: Numbers) -> bool:
+    """A curve that converges to 0 counts, and ends where it gets there."""
+    late = curve[2 * len(curve) // 3 :]
+    return bool(curve.max() > 0 and late.min() >= -_ROUNDING * curve.max())
 
 
 def tidy(ax: Axes) -> None:
-    ax.grid(alpha=0.25, linewidth=0.6)
-    ax.spines[["top", "right"]].set_visible(False)
+    if unless_set("axes.grid", None) is None and unless_set("axes.facecolor", None) is None:
+        ax.grid(alpha=unless_set("grid.alpha", 0.25), linewidth=unless_set("grid.linewidth", 0.6))
+    for side in ("top", "right"):
+        ax.spines[side].set_visible(unless_set(f"axes.spines.{side}", False))
     handles = sorted(ax.get_legend_handles_labels()[0], key=lambda handle: str(handle.get_label()).startswith(_BOUND))
-    if 0 < len(handles) <= _LEGEND_ROWS:
-        ax.legend(handles=handles, fontsize="small", edgecolor="none", framealpha=0.6)
-
-
-def plot_result(result: "Result", metric: str, seat: int, ax: Axes | None, bound: bool = True, **style: Any) -> Axes:
-    checks.one_of("metric", metric, [*result.metrics, *result.details])
-    game, name = result.game, result.names[checks.whole("seat", seat, 0, len(result.agents) - 1)]
-    if metric in result.metrics and np.isnan(result.values(metric, seat)).all():
-        raise ValueError(f"seat {seat} has no {metric} in this result")
-    ax = axes_or_new(ax)
-    if metric in result.details:
-        for index, part in enumerate(game.details()[metric]):
-            band = np.clip(mean_interval(result.details[metric][..., index]), *_RANGES.get(metric, (-np.inf, np.inf)))
-            draw_band(ax, result.rounds, *band, **nth_style(index) | {"label": literal(part)} | style)
-    else:
-        style = style_of(name.removesuffix(ORACLE)) | dashes(name) | {"label": literal(name)} | style
-        line = draw_mean(ax, result.rounds, result.values(metric, seat), **style)
-        if bound and (proved := result.bound(metric, seat)):
-            ax.plot(result.rounds, proved.values, ":", color=line.get_color(), linewidth=1.2)
-            explain_bounds(ax, proved.in_expectation)
-    if follows_a_power(metric):
-        fit_scale(ax)
-    else:
-        ax.set_xscale("log")
-    if metric in result.details and (level := game.reference_levels().get(metric)):
-        ax.axhline(level[1], color="grey", linestyle="--", linewidth=1, label=level[0])
-    title = game.regret_name if metric == "regret" else metric.replace("_", " ")
-    ax.set(xlabel="round", ylabel=title, title=literal(str(game)))
-    tidy(ax)
-    return ax
+    if handles:
+        ours = {"fontsize": "small", "edgecolor": "none", "framealpha": 0.6}
+        look = {key: unless_set(f"legend.{key}", value) for key, value in ours.items()}
+        title = f"{_LEGEND_ROWS} of {len(handles):,} lines" if len(handles) > _LEGEND_ROWS else None
+        ax.legend(handles=handles[:_LEGEND_ROWS], title=title, **look)

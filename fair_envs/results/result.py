@@ -1,25 +1,24 @@
 """What a match measured."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
 from fair_envs.games.game import Game
-from fair_envs.kit.agent import Agent, Bound
-from fair_envs.results import tables
-from fair_envs.results.oracle import ORACLE, is_oracle
-from fair_envs.seats.naming import label
+from fair_envs.kit.agent import Agent
+from fair_envs.results.measures import Measures
+from fair_envs.results.summary import summary
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+MAX_CHECKPOINTS = 10**6
 _PER_DECADE = 10
 
 
@@ -30,14 +29,16 @@ def checkpoints_for(rounds: int, chosen: Iterable[float] | None = None) -> list[
         return sorted({point for point in spaced if point < rounds} | {rounds})
     if not isinstance(chosen, Iterable):
         raise ValueError(f"checkpoints must be a list of rounds, such as [1, 10, 1000], not {chosen!r}")
-    points = {checks.whole("each checkpoint", point) for point in chosen}
+    given = list(itertools.islice(chosen, MAX_CHECKPOINTS + 1))
+    if len(given) > MAX_CHECKPOINTS:
+        raise ValueError(f"there are too many checkpoints: the limit is {MAX_CHECKPOINTS:,}; space them wider")
+    points = {checks.whole("each checkpoint", point) for point in given}
     if max(points, default=0) > rounds:
         raise ValueError(f"the checkpoint {max(points):,} lies beyond the last round, {rounds:,}")
     return sorted(points | {rounds})
 
 
-@dataclass(eq=False, repr=False)
-class Result:
+class Result(Measures):
     """Every run's measures at every checkpoint, in the user's units.
 
     Attributes:
@@ -55,18 +56,6 @@ class Result:
         joint: If kept, the mean over rounds of the product of the strategies: (runs, *game.shape).
     """
 
-    games: Sequence[Game]
-    agents: Sequence[Agent]
-    rounds: NDArray[np.int64]
-    metrics: dict[str, Numbers]
-    details: dict[str, Numbers]
-    strategies: list[Numbers]
-    seed: int | None = None
-    first_run: int = 0
-    trace: Any = None
-    learners: Any = None
-    joint: Any = None
-
     @classmethod
     def of(
         cls, games: Sequence[Game], agents: Sequence[Agent], rounds: Any, measures: dict[str, Numbers], *rest: Any
@@ -76,53 +65,24 @@ class Result:
         metrics = {name: values for name, values in measures.items() if name not in details}
         return cls(games, agents, np.array(rounds, np.int64), metrics, details, *rest)
 
-    @property
-    def game(self) -> Game:
-        """The first run's game."""
-        return self.games[0]
-
-    @property
-    def regret(self) -> Numbers:
-        """Cumulative regret in the family's own sense, shaped (runs, checkpoints, seats)."""
-        return self.metrics["regret"]
-
-    @property
-    def names(self) -> list[str]:
-        """A label for each seat's player. A learner that is paid the hidden loss is called an oracle."""
-        first, *others = map(label, self.agents)
-        return [first + ORACLE * is_oracle(self.game, self.agents[0]), *others]
-
     def __getattr__(self, name: str) -> Numbers:
         if name in vars(self).get("details", ()):
             return self.details[name]
         hint = f"; use result.metrics[{name!r}]" if name in vars(self).get("metrics", ()) else ""
         raise AttributeError(f"a result has no attribute {name!r}{hint}")
 
-    def values(self, metric: str = "regret", seat: int = 0) -> Numbers:
-        """One seat's metric, shaped (runs, checkpoints)."""
-        checks.whole("seat", seat, 0, len(self.agents) - 1)
-        return self.metrics[checks.one_of("metric", metric, self.metrics)][:, :, seat]
-
-    def bound(self, metric: str = "regret", seat: int = 0) -> Bound | None:
-        """The seat's proved bound on `metric`, in the user's units, if its conditions hold in every run's game."""
-        others = [agent for index, agent in enumerate(self.agents) if index != seat]
-        bounds = []
-        for game in {id(game): game for game in self.games}.values():
-            place = game.seat(seat, int(self.rounds[-1]))
-            bound = self.agents[seat].bound(game, place, others, self.rounds.astype(float))
-            if bound is None or metric not in bound.metrics:
-                return None
-            bounds.append(bound._replace(values=game.unit * bound.values))
-        return bounds[0]._replace(values=np.max([bound.values for bound in bounds], axis=0))
-
-    def plot(self, metric: str = "regret", seat: int = 0, ax: "Axes | None" = None, **options: Any) -> "Axes":
+    def plot(
+        self, metric: str = "regret", seat: int | str | None = None, ax: "Axes | None" = None, **options: Any
+    ) -> "Axes":
         """Draw a metric's mean with its 95% interval and any proved bound, or a detail with a curve for each label.
 
-        Options are `bound=False`, and Matplotlib's own for the line, such as `label` and `color`.
+        The seat is by default 0, or in self-play among many, the "worst" beside the "mean". Of many groups the worst
+        few are drawn, and beside them each group's regret against its size, which `x="group_size"` draws alone.
+        Other options are `bound=False`, and Matplotlib's own for the line, such as `label` and `color`.
         """
-        from fair_envs.results import plots
+        from fair_envs.results import progress
 
-        return plots.plot_result(self, metric, seat, ax, **options)
+        return progress.plot_result(self, metric, seat, ax, **options)
 
     def plot_path(self, seat: int = 0, run: int = 0, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draw one run's strategies: on a triangle for three actions, or for two on a square beside another seat's.
@@ -159,4 +119,7 @@ class Result:
         )
 
     def __repr__(self) -> str:
-        return tables.summary(self)
+        return repr(summary(self))
+
+    def _repr_html_(self) -> str:
+        return summary(self)._repr_html_()

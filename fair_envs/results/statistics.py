@@ -1,8 +1,10 @@
-"""Uncertainty over independent runs, which lie on the first axis.
+"""Uncertainty over games and runs.
 
-Every interval is a 95% one. "mean ± margin" is Student's. "[low, high]" and the bands of plots come from a bootstrap
-that is calibrated to agree with Student's on normal data, and that follows the skew of other data. Every tie is
-Welch's test at 5%.
+A sample is shaped (games, runs), or (runs,) in one game. Games and runs are crossed, not nested: run i has the same
+seed in every game. So a resample draws games, and then one set of runs for them all (Owen's pigeonhole bootstrap).
+
+Every interval is a 95% one. "mean ± margin" is Student's. "[low, high]" and the bands of plots are the studentised
+bootstrap's, which follows a heavy tail, and are on neither side narrower than Student's.
 """
 
 import functools
@@ -14,8 +16,11 @@ import numpy as np
 
 from fair_envs.engine.numerics import Numbers
 
-_RESAMPLES = 2000
-_MOST_RESAMPLED = 1000  # runs beyond which a mean is as good as normal
+_RESAMPLES = 1000
+_MOST_RESAMPLED = 1000  # games or runs, beyond which they are averaged in this many groups
+#: A resample that misses the few runs that differ has no spread, and would make the interval endless.
+_LEAST_ERROR_SHARE = 0.2
+_ROUNDING = 1e-12
 
 
 class Estimate(NamedTuple):
@@ -28,6 +33,13 @@ class Estimate(NamedTuple):
     def rounded(self, decimals: int) -> "Estimate":
         return Estimate(*(round(part, decimals) for part in self))
 
+    def within(self, low: float, high: float) -> "Estimate":
+        """The estimate of something that lies from `low` to `high`."""
+        return Estimate(*(np.clip(part, low, high) for part in self))
+
+
+NOTHING = Estimate(math.nan, math.nan, math.nan)
+
 
 def _critical(freedom: float) -> float:
     from scipy.special import stdtrit
@@ -36,80 +48,135 @@ def _critical(freedom: float) -> float:
 
 
 def half_width(values: Numbers) -> Any:
-    """Half of Student's 95% interval for the mean. NaN for a single run."""
+    """Half of Student's 95% interval for the mean of the runs on the first axis. NaN for a single run."""
     if len(values) < 2:
         return np.full(np.shape(values)[1:], np.nan)
     return _critical(len(values) - 1) * np.std(values, axis=0, ddof=1) / np.sqrt(len(values))
 
 
+def _grid(sample: Any) -> Numbers:
+    """The sample with two axes, of which the first has several entries if either has."""
+    grid = np.atleast_2d(np.asarray(sample, float))
+    return grid.T if len(grid) == 1 else grid
+
+
+def _condensed(grid: Numbers) -> Numbers:
+    """Averaging in groups bounds the work of resampling, and keeps the variance of the mean."""
+    for axis, count in enumerate(grid.shape):
+        if count > _MOST_RESAMPLED:
+            starts, mean = np.arange(_MOST_RESAMPLED) * count // _MOST_RESAMPLED, grid.mean(axis, keepdims=True)
+            grid = mean + np.add.reduceat(grid - mean, starts, axis) * _MOST_RESAMPLED / count
+    return grid
+
+
 @functools.lru_cache(maxsize=8)
-def _resamples(runs: int) -> Numbers:
-    """Each resample's weights on the runs. They are fixed, so an interval depends on its data alone."""
-    return np.random.default_rng(0).multinomial(runs, np.full(runs, 1 / runs), _RESAMPLES) / runs
+def _resamples(count: int, axis: int) -> Numbers:
+    """Each resample's weights along an axis. They are fixed, so an interval depends on its data alone."""
+    return np.random.default_rng(axis).multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
 
 
-def _stretched(value: Any, deviations: Numbers, runs: int) -> Estimate:
-    """The percentile interval is too narrow for few runs, by the ratio of Student's interval to the normal one."""
-    stretch = _critical(runs - 1) / _critical(math.inf) * math.sqrt(runs / (runs - 1))
-    low, high = stretch * np.percentile(deviations, [2.5, 97.5], axis=0)
-    return Estimate(value, value + low, value + high)
+def _moments(grid: Numbers, on_games: Numbers, on_runs: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+    """Under each pair of weightings: the mean, and the parts of its variance that games and runs bring.
+
+    These are the two-way random-effects estimates. The games' part holds the residual noise.
+    """
+    games, runs = grid.shape
+    if runs == 1:
+        mean = on_games @ grid[:, 0]
+        return mean, np.maximum(on_games @ grid[:, 0] ** 2 - mean**2, 0) / (games - 1), np.zeros_like(mean)
+    by_game, by_run = on_runs @ grid.T, on_games @ grid
+    mean = np.vecdot(on_games, by_game)
+    of_games, of_runs = np.vecdot(on_games, by_game**2) - mean**2, np.vecdot(on_runs, by_run**2) - mean**2
+    residual = np.vecdot(on_runs, on_games @ grid**2) - mean**2 - of_games - of_runs
+    return mean, np.maximum(of_games, 0) / (games - 1), np.maximum(of_runs - residual / (games - 1), 0) / (runs - 1)
 
 
-def mean_interval(values: Numbers) -> Estimate:
-    """The mean with its bootstrap interval. Beyond 1,000 runs it is Student's."""
-    mean = np.mean(values, axis=0)
-    if not 2 <= len(values) <= _MOST_RESAMPLED:
-        return Estimate(mean, mean - half_width(values), mean + half_width(values))
-    return _stretched(mean, np.tensordot(_resamples(len(values)), values - mean, 1), len(values))
+def _error(grid: Numbers) -> tuple[float, float]:
+    """The standard error of the mean, and its degrees of freedom by Satterthwaite's rule."""
+    games, runs = grid.shape
+    _, of_games, of_runs = _moments(grid - grid.mean(), np.full(games, 1 / games), np.full(runs, 1 / runs))
+    return _combined([(float(of_games), games - 1), (float(of_runs), max(runs - 1, 1))])
+
+
+def _combined(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    """The standard error and degrees of freedom of a sum, from each part's variance and degrees of freedom."""
+    total = sum(variance for variance, _ in parts)
+    if total == 0:
+        return 0.0, math.inf
+    return math.sqrt(total), 1 / sum((variance / total) ** 2 / freedom for variance, freedom in parts)
+
+
+def sample_interval(sample: Any) -> Estimate:
+    """The mean of one sample, with its interval."""
+    grid = _grid(sample)
+    mean = float(grid.mean())
+    if grid.size < 2 or not math.isfinite(mean):
+        return Estimate(mean, math.nan, math.nan)
+    grid = _condensed(grid - mean)
+    error, freedom = _error(grid)
+    if error <= _ROUNDING * abs(mean):
+        return Estimate(mean, mean, mean)
+    means, of_games, of_runs = _moments(grid, _resamples(grid.shape[0], 0), _resamples(grid.shape[1], 1))
+    least = error * max(_LEAST_ERROR_SHARE, len(grid) ** -0.5)
+    pivots = np.sort(means / np.maximum(np.sqrt(of_games + of_runs), least))
+    outside, student = _RESAMPLES // 40, _critical(freedom)
+    below, above = max(float(pivots[-outside]), student), max(-float(pivots[outside - 1]), student)
+    return Estimate(mean, mean - error * below, mean + error * above)
+
+
+def mean_interval(values: Numbers, games: int = 1) -> Estimate:
+    """The mean over the first axis, with its interval. That axis holds the runs of each of `games` in turn."""
+    values = np.asarray(values, float)
+    columns = values.reshape(games, len(values) // games, -1)
+    ends = np.array([sample_interval(columns[..., index])[1:] for index in range(columns.shape[-1])])
+    return Estimate(values.mean(axis=0), *(end.reshape(values.shape[1:])[()] for end in ends.T))
 
 
 def fitted_exponent(x: Any, samples: Sequence[Any]) -> Estimate:
-    """The power of `x` that the samples' means grow with, by least squares on logarithms, with its bootstrap interval.
+    """The power of `x` that the samples' means grow with, by least squares on logarithms, with its interval.
 
-    `samples[i]` holds each run's value at `x[i]`. Samples of one size are resampled together, since run i has the same
-    seed in each. All is NaN unless every mean is clearly positive.
+    `samples[i]` is the sample at `x[i]`. Samples of one shape are resampled together, since they share their games
+    and seeds. The percentile interval is widened by the ratio of Student's interval to the normal one. All is NaN
+    unless every mean is clearly positive.
     """
-    places, samples = np.asarray(x, float), [np.atleast_1d(np.asarray(sample, float)) for sample in samples]
-    if len(places) != len(samples) or len(set(places.tolist())) < 2 or not (places > 0).all():
+    places, grids = np.asarray(x, float), [_grid(sample) for sample in samples]
+    if len(places) != len(grids) or len(set(places.tolist())) < 2 or not (places > 0).all():
         raise ValueError(f"an exponent needs a sample at each of two or more positive places, not at {places.tolist()}")
     centred = np.log(places) - np.log(places).mean()
-    weights, means = centred / (centred @ centred), np.array([sample.mean() for sample in samples])
+    weights, means = centred / (centred @ centred), np.array([grid.mean() for grid in grids])
     if not (means > 0).all():
-        return Estimate(math.nan, math.nan, math.nan)
-    slope, fewest = float(np.log(means) @ weights), min(map(len, samples))
+        return NOTHING
+    slope, fewest = float(np.log(means) @ weights), min(map(len, grids))
     if fewest < 2:
         return Estimate(slope, math.nan, math.nan)
-    # Averaging runs in at most 1,000 groups bounds the work, and keeps the variance of their mean.
-    groups = [np.array([part.mean() for part in np.array_split(s, min(len(s), _MOST_RESAMPLED))]) for s in samples]
-    resampled = np.transpose([_resamples(len(group)) @ group for group in groups])
+    resampled = np.transpose(
+        [np.vecdot(_resamples(len(grid), 0) @ grid, _resamples(grid.shape[1], 1)) for grid in map(_condensed, grids)]
+    )
     positive = resampled[(resampled > 0).all(axis=1)]
     if len(positive) < 0.975 * _RESAMPLES:
-        return Estimate(math.nan, math.nan, math.nan)
-    return Estimate(*map(float, _stretched(slope, np.log(positive) @ weights - slope, fewest)))
+        return NOTHING
+    stretch = _critical(fewest - 1) / _critical(math.inf) * math.sqrt(fewest / (fewest - 1))
+    low, high = stretch * np.percentile(np.log(positive) @ weights - slope, [2.5, 97.5])
+    return Estimate(slope, slope + float(low), slope + float(high))
 
 
-def ranks(samples: Sequence[Numbers]) -> list[int]:
-    """Each sample's rank by its mean, from 1 for the lowest.
+def p_value(first: Any, second: Any) -> float:
+    """Student's two-sided test that two samples have one mean. Each needs two values or more.
 
-    A sample shares the rank above it unless it is `separated` from a sample of that rank.
+    Samples of one shape are paired by game and run, and those of equally many games by game. Others get Welch's test.
     """
-    order = sorted(range(len(samples)), key=lambda index: samples[index].mean())
-    found, rank = [0] * len(samples), 1
-    for place, index in enumerate(order, start=1):
-        if any(separated(samples[above], samples[index]) for above in order[rank - 1 : place - 1]):
-            rank = place
-        found[index] = rank
-    return found
+    from scipy.special import stdtr
 
-
-def separated(first: Numbers, second: Numbers) -> bool:
-    """Whether two samples' means differ, by Welch's test at 5%. Each needs two runs or more."""
-    sizes = np.array([len(first), len(second)])
-    variances = np.array([first.var(ddof=1), second.var(ddof=1)]) / sizes
+    first, second = np.atleast_2d(first), np.atleast_2d(second)
     difference = abs(first.mean() - second.mean())
-    if difference <= 1e-12 * abs(first.mean()):  # only rounding
-        return False
-    if variances.sum() == 0:
-        return True
-    freedom = 1 / ((variances / variances.sum()) ** 2 / (sizes - 1)).sum()
-    return bool(difference > _critical(freedom) * np.sqrt(variances.sum()))
+    if difference <= _ROUNDING * abs(first.mean()):
+        return 1.0
+    if first.shape == second.shape:
+        parts = [first - second]
+    elif len(first) == len(second) > 1:  # and beside the games' differences, what each side's runs bring
+        parts = [first.mean(axis=1) - second.mean(axis=1)]
+        parts += [side - side.mean(axis=1, keepdims=True) for side in (first, second)]
+    else:
+        parts = [first, second]
+    error, freedom = _combined([(error**2, freedom) for error, freedom in map(_error, map(_grid, parts))])
+    return float(2 * stdtr(freedom, -difference / error)) if error else 0.0

@@ -1,49 +1,32 @@
-"""Results as plain text."""
+"""Tables as text, HTML and LaTeX, and rankings laid out in them."""
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fair_envs import markup
+from fair_envs.results import metrics
+from fair_envs.results.measures import Measures, holding_for
 from fair_envs.results.oracle import ORACLE
-from fair_envs.results.statistics import Estimate, half_width, ranks
+from fair_envs.results.standings import Standing, best_first, standings
+from fair_envs.results.statistics import Estimate, half_width
+from fair_envs.results.wording import even_format, has_width, number, stated_range, with_interval
 
-if TYPE_CHECKING:
-    from fair_envs.results.result import Result
+__all__ = ["Entrant", "Ranking", "Table", "aligned", "estimate", "number", "ranking", "ranking_table", "with_interval"]
 
-_DETAIL_ROWS = 20
-
-
-def number(value: float) -> str:
-    """Four significant digits, with every digit of a large count."""
-    if math.isnan(value):
-        return "-"
-    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
+Entry = str | float | Estimate | Standing
 
 
 def estimate(values: Any) -> str:
-    """The mean of a sample and its 95% interval."""
+    """The mean of a sample and Student's 95% interval."""
     mean, margin = float(np.mean(values)), float(half_width(values))
     if math.isnan(margin) or margin <= 1e-12 * abs(mean):
         return number(mean)
     return f"{number(mean)} ± {number(float(f'{margin:.2g}'))}"
-
-
-def interval(found: Estimate) -> str:
-    """An estimate's "[low, high]", or nothing if it has no width."""
-    if not found.high - found.low > 1e-12 * abs(found.value):
-        return ""
-    return f"[{number(found.low)}, {number(found.high)}]"
-
-
-def with_interval(found: Estimate) -> str:
-    return f"{number(found.value)} {interval(found)}".rstrip()
-
-
-def places(found: Sequence[int]) -> list[str]:
-    """Ranks in print, where "=" marks one that is shared."""
-    return [f"{rank}{'=' * (found.count(rank) > 1)}" for rank in found]
 
 
 def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
@@ -53,51 +36,145 @@ def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
     return "\n".join("  ".join(row).rstrip() for row in cells)
 
 
-def _heading(result: "Result") -> str:
-    runs, games = len(result.games), len({id(game) for game in result.games})
-    subject = str(result.game) if games == 1 else f"{games} games such as {result.game}"
-    sample = "1 run" if runs == 1 else f"mean of {runs:,} runs with 95% intervals"
-    return f"{subject} after {result.rounds[-1]:,} rounds, {sample}"
+@dataclass(repr=False)
+class Table:
+    """Rows under rows of headings. The first `left` columns are flush left."""
+
+    heads: Sequence[Sequence[str]]
+    body: Sequence[Sequence[Entry]]
+    left: int = 1
+    title: str = ""
+    notes: Sequence[str] = ()
+
+    def _texts(self) -> list[list[str]]:
+        return [list(map(_text, row)) for row in self.body]
+
+    def __repr__(self) -> str:
+        return "\n".join(filter(None, [self.title, aligned([*self.heads, *self._texts()], self.left), *self.notes]))
+
+    def _repr_html_(self) -> str:
+        return markup.html_table(self.heads, self._texts(), self.left, self.title, self.notes)
+
+    def to_latex(self) -> str:
+        """A tabular for the package booktabs. A column's numbers have equally many decimals."""
+        formats = [even_format(map(_value, column)) for column in zip(*self.body, strict=True)]
+        heads = [[markup.latex_text(re.sub(r"(?<=\w)_(?=\w)", " ", text)) for text in row] for row in self.heads]
+        return markup.booktabs(heads, [list(map(_latex, row, formats)) for row in self.body], self.left)
 
 
-def summary(result: "Result") -> str:
-    """Each seat's final measures."""
-    seats = range(len(result.agents))
-    rows = [["", *result.game.players], ["", *result.names]]
-    for name in result.metrics:
-        title = f"regret ({result.game.regret_name})" if name == "regret" else name
-        rows.append([title, *(estimate(result.values(name, seat)[:, -1]) for seat in seats)])
-    for name in result.details:
-        labels, blank = result.game.details()[name], [""] * (len(seats) - 1)
-        for index, part in enumerate(labels[:_DETAIL_ROWS]):
-            rows.append([f"{name}[{part}]", estimate(result.details[name][:, -1, index]), *blank])
-        if len(labels) > _DETAIL_ROWS:
-            rows.append([f"... and {len(labels) - _DETAIL_ROWS:,} more in result.{name}", "", *blank])
-    return f"{_heading(result)}\n{aligned(rows)}"
+def _value(entry: Entry) -> float:
+    if isinstance(entry, Standing):
+        return float(entry.estimate.value)
+    return math.nan if isinstance(entry, str) else entry.value if isinstance(entry, Estimate) else entry
 
 
-def ranking(results: Sequence["Result"], metric: str | None = None, seat: int = 0) -> str:
-    """A table of one seat's agents by their final `metric`, lowest first.
+def _text(entry: Entry) -> str:
+    if isinstance(entry, Standing):
+        return with_interval(entry.estimate) + f" ({entry.place})" * bool(entry.place)
+    return entry if isinstance(entry, str) else with_interval(entry) if isinstance(entry, Estimate) else number(entry)
 
-    The default is regret, or exploitability if all are results of fair zero-sum self-play. An agent shares the rank
-    above it, marked "=", when Welch's test at 5% cannot separate it from any agent of that rank. An oracle has no
-    rank, nor has a single run, which allows no test.
+
+def _latex(entry: Entry, form: str) -> str:
+    """Of a standing, the best is bold and the rank is a superscript."""
+
+    def figure(value: float) -> str:
+        return "--" if math.isnan(value) else format(value, form).replace("-", "$-$")
+
+    if isinstance(entry, str):
+        return markup.latex_text(entry)
+    text, found = figure(_value(entry)), entry
+    if isinstance(entry, Standing):
+        text, found = rf"\textbf{{{text}}}" if entry.rank == 1 else text, entry.estimate
+        text += rf"\textsuperscript{{{entry.place}}}" * bool(entry.place)
+    if isinstance(found, Estimate) and has_width(found):
+        text += rf" {{\scriptsize [{figure(found.low)}, {figure(found.high)}]}}"
+    return text
+
+
+class Entrant(NamedTuple):
+    """A row of a ranking. `words` and `figures` hold more columns by heading, before and after the standing.
+
+    An agent without numbers has a `status` in their place.
+    """
+
+    name: str
+    standing: Standing
+    runs: str
+    words: Mapping[str, str] = {}
+    figures: Mapping[str, Entry] = {}
+    status: str = ""
+
+
+def ranking_table(
+    entrants: Sequence[Entrant], measure: str, metric: str, title: str = "", notes: Sequence[str] = ()
+) -> Table:
+    """The entrants in the order given. Of their `figures`, a column without a number is left out."""
+    words = list(entrants[0].words)
+    figures = [key for key in entrants[0].figures if not all(math.isnan(_value(e.figures[key])) for e in entrants)]
+    heads = ["rank", "agent", *words, f"{measure} [95% interval]", "median", "worst 10%", "runs", *figures]
+    body: list[list[Entry]] = []
+    for name, standing, runs, said, measured, status in entrants:
+        spread = [status or standing.estimate, standing.median, standing.tail, runs + " alike" * standing.is_exact]
+        body.append([standing.place, name, *(said[key] for key in words), *spread, *(measured[key] for key in figures)])
+    return Table([heads], body, 2 + len(words), title, [*notes, *filter(None, [metrics.undirected(metric)])])
+
+
+class Ranking(str):
+    """A ranking's text, which a notebook shows as a table. `standings` has each result's, in the order given."""
+
+    table: Table
+    standings: list[Standing]
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return self.table._repr_html_()
+
+    def to_latex(self) -> str:
+        """A tabular for the package booktabs."""
+        return self.table.to_latex()
+
+
+def ranking(results: Sequence[Measures], metric: str | None = None, seat: int | str | None = None) -> Ranking:
+    """A table of agents by their final `metric`, best first. "=" marks a rank that the tests leave shared.
+
+    Run i of each result is paired with run i of the others. An oracle has no rank, nor has a single run.
+
+    Args:
+        results: One for each agent, all of one horizon.
+        metric: By default regret; or policy regret against reactive players, and exploitability in fair zero-sum
+            self-play.
+        seat: By default 0, or if all the results are of self-play, each run's "worst".
     """
     if len({int(result.rounds[-1]) for result in results}) != 1:
         raise ValueError("a ranking needs results of one horizon")
-    is_self_play = all(len(set(result.names)) == 1 for result in results)
-    metric = metric or (results[0].game.self_play_metric if is_self_play else "regret")
-    finals = sorted(((r.values(metric, seat)[:, -1], r) for r in results), key=lambda final: final[0].mean())
-    rivals = {r: values for values, r in finals if len(values) > 1 and not r.names[seat].endswith(ORACLE)}
-    ranked = dict(zip(rivals, places(ranks(list(rivals.values()))), strict=True))
-    settings = {"game": {result: str(result.game) for result in results}}
-    if not is_self_play:
-        settings["against"] = {r: ", ".join(r.names[:seat] + r.names[seat + 1 :]) for r in results}
-    differing = {heading: texts for heading, texts in settings.items() if len(set(texts.values())) > 1}
-    title = results[0].game.regret_name if metric == "regret" else metric
-    rows = [["rank", "agent", *differing, f"{title} (95% interval)", "runs", "proved bound"]]
-    for values, result in finals:
-        bound = result.bound(metric, seat)
-        words = [ranked.get(result, ""), result.names[seat], *(texts[result] for texts in differing.values())]
-        rows.append([*words, estimate(values), f"{len(values):,}", number(bound.values[-1]) if bound else "-"])
-    return aligned(rows, left=2 + len(differing))
+    is_self_play = all(result.is_self_play for result in results)
+    others = [[] if is_self_play else [i for i in range(len(r.agents)) if i != (seat or 0)] for r in results]
+    usual = {metrics.ranked_by(r.game, [r.agents[i] for i in seats]) for r, seats in zip(results, others, strict=True)}
+    metric = metric or next((m for m in usual if usual == {m} and all(m in r.metrics for r in results)), "regret")
+    seat = metrics.ranked_seat(metric, is_self_play) if seat is None else seat
+    names = [result.player(seat) for result in results]
+    finals = [result.values(metric, seat)[:, -1] for result in results]
+    found = standings(finals, metric, [not name.endswith(ORACLE) for name in names])
+
+    games = [result.description for result in results]
+    against = [_listed(r.names, seats) for r, seats in zip(results, others, strict=True)]
+    columns = {"game": games} if len(set(games)) > 1 or stated_range(games[0]) else {}
+    columns |= {"against": against} if len(set(against)) > 1 else {}
+    entrants = []
+    for index in best_first(found, metric):
+        bound = holding_for(results[index].bound(metric, seat), seat)
+        words = {heading: texts[index] for heading, texts in columns.items()}
+        figures = {"proved bound": float(bound.values[-1]) if bound else math.nan}
+        entrants.append(Entrant(names[index], found[index], f"{len(finals[index]):,}", words, figures))
+    measures = dict.fromkeys(metrics.spoken(metric, result.game.regret_name) for result in results)
+    table = ranking_table(entrants, metrics.with_seat(" or ".join(measures), metric, seat), metric)
+    made = Ranking(table)
+    made.table, made.standings = table, found
+    return made
+
+
+def _listed(names: Sequence[str], seats: Sequence[int]) -> str:
+    chosen = [names[seat] for seat in seats]
+    return ", ".join(dict.fromkeys(chosen) if len(chosen) > 3 else chosen)

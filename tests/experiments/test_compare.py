@@ -56,7 +56,7 @@ def test_every_combination_is_a_cell_and_an_unfit_agent_stays_in_sight(swept):
 
 
 def test_zero_sum_self_play_is_scored_by_exploitability(swept):
-    direct = play(load_game("vertex", alpha=0), "exp3_ix", 100, 20, 5).values("exploitability")[:, -1]
+    direct = play(load_game("vertex", alpha=0), "exp3_ix", 100, 20, 5).values("exploitability", "worst")[:, -1]
     assert np.array_equal(swept.final(agent="exp3_ix", opponent="self", alpha=0, horizon=100), direct)
 
 
@@ -80,9 +80,9 @@ def test_plots_against_the_horizon_the_round_and_an_option(swept):
     assert swept.plot("round", alpha=0, **where).lines[0].get_xydata()[-1] == pytest.approx([1000, means[0, 1000]])
 
 
-def test_negative_regret_gets_a_symmetric_scale():
+def test_negative_regret_gets_a_linear_scale():
     scales = [compare("vertex", "equilibrium", "uniform", 50, 2), compare("vertex", "uniform", "equilibrium", 50, 2)]
-    assert [found.plot().get_yscale() for found in scales] == ["symlog", "log"]
+    assert [found.plot().get_yscale() for found in scales] == ["linear", "log"]
 
 
 def test_an_ambiguous_or_unknown_choice_says_what_to_pass(swept):

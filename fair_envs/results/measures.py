@@ -1,0 +1,106 @@
+"""A match's numbers, which its printout and its plots read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fair_envs import checks
+from fair_envs.engine.numerics import Numbers
+from fair_envs.games.game import Game
+from fair_envs.kit.agent import Agent, Bound
+from fair_envs.results.metrics import OVER_SEATS, over_seats
+from fair_envs.results.oracle import ORACLE, is_oracle
+from fair_envs.results.wording import described
+from fair_envs.seats.naming import label
+
+#: More seats or labels than this are summed up, not listed.
+MOST_LISTED = 8
+
+
+@dataclass(eq=False, repr=False)
+class Measures:
+    """The fields of a `Result`, which describes them."""
+
+    games: Sequence[Game]
+    agents: Sequence[Agent]
+    rounds: NDArray[np.int64]
+    metrics: dict[str, Numbers]
+    details: dict[str, Numbers]
+    strategies: list[Numbers]
+    seed: int | None = None
+    first_run: int = 0
+    trace: Any = None
+    learners: Any = None
+    joint: Any = None
+
+    @property
+    def game(self) -> Game:
+        """The first run's game."""
+        return self.games[0]
+
+    @property
+    def distinct_games(self) -> list[Game]:
+        return list({id(game): game for game in self.games}.values())
+
+    @property
+    def description(self) -> str:
+        """The game as it prints itself; or if the runs played several, what they share."""
+        return described([str(game) for game in self.distinct_games])
+
+    @property
+    def regret(self) -> Numbers:
+        """Cumulative regret in the family's own sense, shaped (runs, checkpoints, seats)."""
+        return self.metrics["regret"]
+
+    @property
+    def names(self) -> list[str]:
+        """A label for each seat's player. A learner that is paid the hidden loss is called an oracle."""
+        labels = {key: label(agent) for key, agent in {id(agent): agent for agent in self.agents}.items()}
+        first, *others = (labels[id(agent)] for agent in self.agents)
+        return [first + ORACLE * is_oracle(self.game, self.agents[0]), *others]
+
+    @property
+    def is_self_play(self) -> bool:
+        """Whether there are several seats, and one agent has them all."""
+        return len(self.agents) > 1 and len({name.removesuffix(ORACLE) for name in self.names}) == 1
+
+    def player(self, seat: int | str) -> str:
+        """The name of a seat's player, or for "worst", "mean" and "best", of all the players."""
+        if isinstance(seat, str):
+            return self.names[0] if self.is_self_play else ", ".join(dict.fromkeys(self.names))
+        return self.names[self._seats(seat)[0]]
+
+    def _seats(self, seat: int | str) -> Sequence[int]:
+        if isinstance(seat, str):
+            checks.one_of("seat", seat, OVER_SEATS)
+            return range(len(self.agents))
+        return [checks.whole("seat", seat, 0, len(self.agents) - 1)]
+
+    def values(self, metric: str = "regret", seat: int | str = 0) -> Numbers:
+        """One seat's metric, shaped (runs, checkpoints). The seat may be each run's "worst", "mean" or "best"."""
+        values = self.metrics[checks.one_of("metric", metric, self.metrics)]
+        return over_seats(values, metric, seat) if isinstance(seat, str) else values[:, :, self._seats(seat)[0]]
+
+    def bound(self, metric: str = "regret", seat: int | str = 0) -> Bound | None:
+        """The seat's proved bound on `metric`, in the user's units, if its conditions hold in every run's game.
+
+        For "worst", "mean" and "best" it is the largest of the seats' bounds, and so holds for each of them.
+        """
+        bounds, rounds = [], self.rounds.astype(float)
+        for game in self.distinct_games:
+            for index in self._seats(seat):
+                others = [*self.agents[:index], *self.agents[index + 1 :]]
+                bound = self.agents[index].bound(game, game.seat(index, int(self.rounds[-1])), others, rounds)
+                if bound is None or metric not in bound.metrics:
+                    return None
+                bounds.append(bound._replace(values=game.unit * bound.values))
+        largest = np.max([bound.values for bound in bounds], axis=0)
+        return bounds[0]._replace(values=largest, in_expectation=any(bound.in_expectation for bound in bounds))
+
+
+def holding_for(bound: Bound | None, seat: int | str) -> Bound | None:
+    """The bound, if it holds for what is shown: one on each seat's mean does not hold for each run's worst seat."""
+    return None if bound and bound.in_expectation and seat == OVER_SEATS[0] else bound
