@@ -17,7 +17,9 @@ def regret(players, rounds, runs):
 def comparisons():
     ours, plain = (partial(regret, [kind(), "informed_hedge"], 500, 256) for kind in (BatchedReinforce, Reinforce))
     same = partial(np.testing.assert_allclose, atol=1e-9)
-    yield Comparison(Work("A batched NumPy agent, 256 runs", ours, 128e3), Work("the same, plain", plain, 128e3), 30, same)
+    yield Comparison(
+        Work("A batched NumPy agent, 256 runs", ours, 128e3), Work("the same, plain", plain, 128e3), 30, same
+    )
     pool = Mixture(["exp3_ix", "tsallis_inf", "informed_hedge"])
     mixed, alone = (partial(regret, ["exp3_ix", rival], 20_000, 64) for rival in (pool, "tsallis_inf"))
     yield Comparison(Work("A mixture of 3, 64 runs", mixed, 128e4), Work("its slowest member", alone, 128e4))

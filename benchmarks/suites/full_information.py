@@ -17,6 +17,11 @@ AGAINST_JAX = [
     (2, 10, 64, 30_000),
     (4, 5, 64, 15_000),
     (2, 100, 1, 40_000),
+    (2, 4, 1, 1_000_000),
+    (2, 90, 1, 40_000),
+    (2, 4, 64, 200_000),
+    (2, 12, 64, 30_000),
+    (2, 30, 64, 3_000),
 ]
 ETA = 0.1
 
@@ -39,7 +44,7 @@ def against_jax(players, actions, count, rounds):
     name = f"`play`, Optimistic Hedge, {size}, {'1 run' if count == 1 else f'{count} games'}"
     rival = jax_baselines.optimistic_hedge(np.stack([game.payoffs for game in games]), rounds, ETA)
     ours = Work(name, partial(regret, games, agents.OptimisticHedge(ETA), rounds), rounds * count)
-    return Comparison(ours, Work("JAX", rival, rounds * count), 2, same_regret)
+    return Comparison(ours, Work("JAX", rival, rounds * count), 3, same_regret)
 
 
 def against_open_spiel(agent, actions, rounds=500_000, iterations=5_000):

@@ -20,6 +20,7 @@ from fair_envs.engine.native.arithmetic import (
     where,
 )
 from fair_envs.engine.native.compiler import compiled, kernel
+from fair_envs.engine.native.tiles import tiled_product
 
 __all__ = [
     "GAUSSIAN_REACH",
@@ -253,7 +254,7 @@ def weighted_rows(weights: Numbers, matrix: Numbers, out: Numbers) -> None:
     """out = weights @ matrix for a finite matrix, each sum taken in the order of the rows."""
     if len(out) < 16:
         _by_columns(weights, matrix, out)
-    else:
+    elif not tiled_product(weights, matrix, out):
         _by_rows(weights, matrix, out)
 
 

@@ -94,7 +94,7 @@ class _Program:
         for call in calls:
             start, form = len(self._words), self._append(call.arguments)
             self._calls.append((entry(call.function, form), start, form))
-        self._table = table = np.array(self._words, np.int64)
+        self._table = table = np.array(self._words + [code.address for code, _, _ in self._calls], np.int64)
         address = table.ctypes.data
         pairs = [word for code, start, _ in self._calls for word in (code.address, address + 8 * start)]
         table[: 1 + len(pairs)] = [len(calls), *pairs]

@@ -161,7 +161,7 @@ class Game(ABC):
 
     def __str__(self) -> str:
         size = "x".join(map(str, self.shape))
-        return f"{self.name or type(self).__name__} ({', '.join([size, *self._summary()])})"
+        return f"{checks.headline(self.name or type(self).__name__)} ({', '.join([size, *self._summary()])})"
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self}>"

@@ -82,9 +82,27 @@ def test_one_fused_function_serves_other_games_and_settings(both_ways):
 
 def test_rounds_add_up_over_calls_until_fusing_pays(fused, monkeypatch):
     monkeypatch.setattr(fusion, "BREAK_EVEN", 250)
+    monkeypatch.setattr(fusion, "_is_on_disk", lambda layout: False)
     for game in ("tilted_shapley", "tilted_shapley", "tilted_pennies", "tilted_shapley"):
         play(game, agents.Hedge(), 100)
     assert fused == [False, False, False, True]
+
+
+def test_fused_code_on_disk_serves_a_short_match_unless_it_is_damaged(fused, monkeypatch, tmp_path):
+    game, file, linked, link = load_game("random_general_sum", actions=[3, 100]), tmp_path / "fused", [], fusion._linked
+    monkeypatch.setattr(fusion, "_file", lambda layout: file)
+    monkeypatch.setattr(fusion, "_linked", lambda *arguments: linked.append(1) or link(*arguments))
+
+    def regret(break_even):
+        for remembered in (fusion._address, fusion._fused, fusion._is_on_disk):
+            remembered.cache_clear()
+        monkeypatch.setattr(fusion, "BREAK_EVEN", break_even)
+        return play(game, agents.Hedge(), 100).regret.tolist()
+
+    assert regret(1e6) == regret(0) == regret(1e6)
+    assert fused == [False, True, True] and len(linked) == 1
+    file.write_bytes(file.read_bytes()[:-9] + bytes(9))
+    assert regret(1e6) == regret(math.inf) and len(linked) == 2
 
 
 def test_ctrl_c_inside_a_callback_from_llvm_is_not_lost(fused, monkeypatch):

@@ -2,21 +2,26 @@
 
 The kernels' code is linked, not compiled from Python again, so this takes tenths of a second. It unrolls short
 loops and passes numbers in registers. It reorders no arithmetic, so results keep their bits.
+What is wholly ours is then kept on disk, so that short matches and later processes get it for nothing.
 """
 
 import functools
-import itertools
+import hashlib
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import numba
 from llvmlite import ir
 from numba.core import cgutils, event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
+from fair_envs.engine.native.cache import store_library, stored_library
 from fair_envs.engine.native.calls import Entry, emit_call, entry_type
 
 #: Rounds of one group, over all programs of one layout, at which fusing typically repays its compile time.
@@ -24,7 +29,6 @@ BREAK_EVEN: float = 5e6
 _MOST_NUMBERS = 256  # a call on a larger array spends its time in long loops, which unrolling slows
 _MOST_CALLS = 100
 _WORD = ir.IntType(64)
-_serials = itertools.count()
 
 
 class Place(NamedTuple):
@@ -42,10 +46,29 @@ _rounds: Counter[Layout] = Counter()
 def fused_address(layout: Layout, rounds: int) -> int | None:
     """Count `rounds` more for this layout, and give its fused entry if enough have been asked for.
 
-    That entry's table is the arena's address, then the table of each call.
+    It is also given if it is on disk. Its table is the arena's address, then the table of each call, and then the
+    address of each call's own entry.
     """
+    if len(layout) > _MOST_CALLS or math.inf == BREAK_EVEN:
+        return None
     _rounds[layout] += rounds
-    return _address(layout) if _rounds[layout] >= BREAK_EVEN and len(layout) <= _MOST_CALLS else None
+    return _address(layout) if _rounds[layout] >= BREAK_EVEN or _is_on_disk(layout) else None
+
+
+def _name(layout: Layout) -> str:
+    machine = cpu_target.target_context.codegen().magic_tuple(), numba.__version__
+    meaning = [(entry.owner.py_func.__qualname__, places) for entry, places in layout]
+    return f"fused_{hashlib.sha256(repr([machine, meaning]).encode()).hexdigest()[:32]}"
+
+
+def _file(layout: Layout) -> Path | None:
+    folders = [entry.owner.stats.cache_path for entry, _ in layout]
+    return Path(folders[0], f"{_name(layout)}.nbc") if all(folders) else None
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_on_disk(layout: Layout) -> bool:
+    return bool((file := _file(layout)) and os.path.exists(file))
 
 
 @functools.cache
@@ -57,8 +80,19 @@ def _address(layout: Layout) -> int:
 
 @functools.cache  # for batches that waited on the lock while another compiled
 def _fused(layout: Layout) -> Entry:
-    context, name = cpu_target.target_context, f"fused_{next(_serials)}"
+    name, file = _name(layout), _file(layout)
+    library = file and stored_library(file)
+    if library is None:
+        library = _linked(layout, name)
+        if file:
+            store_library(library, file)
+    return Entry(library.get_pointer_to_function(name), name, library, layout)
+
+
+def _linked(layout: Layout, name: str) -> Any:
+    context = cpu_target.target_context
     library, kind = context.codegen().create_library(name), entry_type(context)
+    library.enable_object_caching()
     module = library.create_ir_module(name)
     function = ir.Function(module, kind, name)
     function.attributes.alignstack = 64
@@ -66,19 +100,21 @@ def _fused(layout: Layout) -> Entry:
     address, group = context.call_conv.get_arguments(function)
     table = builder.inttoptr(address, cgutils.voidptr_t.as_pointer())
     arena, table = builder.load(table), builder.gep(table, [_WORD(1)])
-    for entry, places in layout:
+    entries = builder.gep(table, [_WORD(sum(2 + len(place.shape) for _, places in layout for place in places))])
+    for index, (entry, places) in enumerate(layout):
         words = list(_known_words(builder, places, arena, table))
         if all(math.prod(place.shape) <= _MOST_NUMBERS for place in places):
             library.add_linking_library(entry.library)
             callee = cgutils.get_or_insert_function(module, kind, entry.name)
             emit_call(context, builder, callee, _on_stack(builder, words), group, "alwaysinline")
         else:
-            callee = builder.inttoptr(_WORD(entry.address), kind.as_pointer())
+            callee = builder.bitcast(builder.load(builder.gep(entries, [_WORD(index)])), kind.as_pointer())
             emit_call(context, builder, callee, builder.ptrtoint(table, _WORD), group)
         table = builder.gep(table, [_WORD(len(words))])
     context.call_conv.return_native_none(builder)
     library.add_ir_module(module)
-    return Entry(library.get_pointer_to_function(name), name, library, layout)
+    library.finalize()
+    return library
 
 
 def _known_words(builder: Any, places: Sequence[Place], arena: Any, table: Any) -> Iterator[Any]:
