@@ -25,6 +25,7 @@ class _Block:
     initial: Numbers
     is_common: bool = False
     stream: int | None = None
+    is_private: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -86,6 +87,11 @@ def zeros(*shape: int) -> Any:
 def common(*shape: int) -> Any:
     """A slot of plain floats that the runs of a group share, such as the clock."""
     return Slot(_Block(_no_memory(shape), is_common=True), shape)
+
+
+def private_words(count: int) -> Any:
+    """Zeros that lie together for each run, and not side by side with other runs'. Kernels receive them `raw`."""
+    return Slot(_Block(_no_memory((count,)), is_private=True), (count,), form="raw")
 
 
 def stream(purpose: str) -> Any:
@@ -174,6 +180,8 @@ class Memory:
     def by_run(self, slot: Slot, words: Numbers) -> Numbers:
         """A slot's columns, shaped (groups, ..., words), as a new array shaped (runs, ..., *slot.shape)."""
         entries = words.reshape(*words.shape[:-1], math.prod(slot.shape), self._spread(slot.block))
+        if slot.block.is_private:
+            entries = words.reshape(*words.shape[:-1], self.width, -1).swapaxes(-1, -2)
         runs = np.empty((self.groups, self.width, *entries.shape[1:-1]))
         runs[:] = entries.transpose(0, -1, *range(1, entries.ndim - 1))
         return runs.reshape(self.groups * self.width, *words.shape[1:-1], *slot.shape)[: self.runs]
@@ -190,8 +198,9 @@ class Memory:
         runs = np.empty((self.groups * self.width, *slot.shape))
         runs[: self.runs] = values
         runs[self.runs :] = runs[self.runs - 1]
-        side_by_side = runs.reshape(self.groups, self.width, math.prod(slot.shape)).transpose(0, 2, 1)
-        self.arena[:, self.columns(slot)] = side_by_side.reshape(self.groups, -1)
+        grouped = runs.reshape(self.groups, self.width, math.prod(slot.shape))
+        laid = grouped if slot.block.is_private else grouped.transpose(0, 2, 1)
+        self.arena[:, self.columns(slot)] = laid.reshape(self.groups, -1)
 
 
 def _aligned(rows: int, columns: int) -> NDArray[np.float64]:

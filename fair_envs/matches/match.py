@@ -80,6 +80,9 @@ class Round:
         loads_no_data = type(self.rules).prepare is Rules.prepare
         return loads_no_data and draws_nothing([*self.beginning, *self.opening, *self.moves])
 
+    def bytes_a_run(self) -> int:
+        return sum(block.initial.nbytes for block in {slot.block for slot in slots_in(self.opening + self.moves)})
+
     def fills_lanes(self, runs: int) -> bool:
         """Whether one group of lanes is quicker than this many single runs. Large games vectorise either way."""
         return self.vectorised and runs >= (4 if max(self.rules.game.shape) <= 16 else 12)

@@ -26,6 +26,7 @@ from fair_envs.results.result import Result, checkpoints_for
 
 MAX_RESULT_NUMBERS = 5 * 10**8
 _KEEPABLE = ("trace", "learners", "joint")
+_BATCH_BYTES = 2**27  # unless one group of lanes is larger
 _THREAD_WORK = 200_000  # rounds x runs x actions below which a second thread costs more than it saves
 
 _Plan = tuple[Round, list[int]]  # a batch's round and its runs
@@ -169,8 +170,9 @@ def _plans(job: Job, games: Sequence[Game], workers: int) -> Iterator[_Plan]:
             indices = sorted({id(games[index]): index for index in indices}.values())
         spare = len(indices) % WIDTH
         in_lanes = 0 if not round_.vectorised else len(indices) - (0 if round_.fills_lanes(spare) else spare)
+        fitting = _BATCH_BYTES // round_.bytes_a_run() if len(indices) > 1 else 1
         for part, width, most in ((indices[:in_lanes], WIDTH, 16), (indices[in_lanes:], 1, 64)):
-            size = width * max(1, min(most, math.ceil(len(part) / width / workers)))
+            size = width * max(1, min(most, fitting // width, math.ceil(len(part) / width / workers)))
             yield from ((round_, part[start : start + size]) for start in range(0, len(part), size))
 
 

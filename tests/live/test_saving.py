@@ -98,7 +98,12 @@ def test_settings_are_saved(agent, tmp_path):
     assert go_on(loaded, 20) == go_on(learner, 20)
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("*.npz")), ids=lambda path: path.stem)
+DRAWN_BY_TORCH = ("ppo", "a2c", "dqn")  # tests/rl checks these
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in sorted(STORED.glob("*.npz")) if p.stem not in DRAWN_BY_TORCH], ids=lambda path: path.stem
+)
 def test_stored_learners_go_on_as_they_did_when_they_were_written(path):
     """If this fails, migrate the state in `restore_state`: the files that users saved must keep opening."""
     expected = json.loads(path.with_suffix(".json").read_text())
