@@ -15,8 +15,11 @@ from fair_envs import checks
 from fair_envs.engine.memory import Memory, Slot, common, per_run
 from fair_envs.engine.numerics import Numbers
 from fair_envs.engine.routine import Step
+from fair_envs.games.display import game_html
 from fair_envs.seats.port import Port
 from fair_envs.seats.seat import Seat
+
+_MOST_SEATS_LISTED = 6
 
 
 @dataclass(frozen=True)
@@ -160,11 +163,16 @@ class Game(ABC):
         return hash((self.family, self.shape, self.name))
 
     def __str__(self) -> str:
-        size = "x".join(map(str, self.shape))
+        size, counts = "x".join(map(str, self.shape)), sorted({min(self.shape), max(self.shape)})
+        if len(self.shape) > _MOST_SEATS_LISTED:
+            size = f"{len(self.shape):,} players, {' to '.join(map(str, counts))} actions each"
         return f"{checks.headline(self.name or type(self).__name__)} ({', '.join([size, *self._summary()])})"
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self}>"
+
+    def _repr_html_(self) -> str:
+        return game_html(self)
 
     def _summary(self) -> list[str]:
         """The options that every printout of a result should name."""
