@@ -14,10 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs import checks, registry
+from fair_envs import checks, formats, registry
 from fair_envs.experiments.fingerprint import Fingerprint, Fingerprints
 from fair_envs.experiments.spec import is_list
 from fair_envs.games.catalogue import MAKERS
+from fair_envs.games.family import FAMILIES
 from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
 from fair_envs.kit.agent import as_agent
@@ -29,12 +30,16 @@ _RECORDED_NUMBERS = 1000
 
 
 @dataclass(eq=False)
-class Entry:
+class Ingredient:
     """A game, or the players of one or more seats. With no `things`, it stands for self-play or for nobody."""
 
-    side: Variant
+    variant: Variant
     things: tuple[Any, ...]
     fingerprint: Fingerprint
+
+    @property
+    def side(self) -> Variant:
+        return self.variant
 
     @functools.cached_property
     def settings(self) -> str:
@@ -71,13 +76,18 @@ class Listing:
         if self._label is not None and not (isinstance(self._label, str) and self._label):
             raise ValueError(f"label must be some text, not {self._label!r}")
         self._make, parameters = self._game_maker(options) if is_game else self._agent_maker(options)
-        self.swept = {key: value for key, value in options.items() if _is_sweep(value, parameters.get(key))}
-        self._fixed = {key: value for key, value in options.items() if key not in self.swept}
-        for key, values in list(self.swept.items()):
-            if len(values) == 0:
+        self.swept: dict[str, Any] = {}
+        self._fixed: dict[str, Any] = {}
+        for key, value in options.items():
+            values = _swept_values(key, value, parameters.get(key))
+            if values is None:
+                self._fixed[key] = value
+            elif len(values) == 0:
                 raise ValueError(f"{key} lists no values")
-            if len(values) == 1 and is_list(values[0]):  # wrapped only so that it is passed whole
-                self._fixed[key] = self.swept.pop(key)[0]
+            elif values is value and len(values) == 1 and is_list(values[0]):  # wrapped only so that it is passed whole
+                self._fixed[key] = values[0]
+            else:
+                self.swept[key] = values
 
     @property
     def size(self) -> int:
@@ -89,7 +99,11 @@ class Listing:
             own = dict(inspect.signature(MAKERS[source]).parameters)
         elif isinstance(source, os.PathLike) or (isinstance(source, str) and Path(source).suffix):
             source = self._folder / source
-        kinds = Game.__subclasses__() if any(map(is_list, options.values())) else []
+            listed = inspect.Parameter("columns", inspect.Parameter.KEYWORD_ONLY, annotation="Sequence")
+            own = dict.fromkeys(formats.reading_options(source), listed)
+        elif isinstance(source, Game) and options:
+            own = dict(inspect.signature(type(source)).parameters)
+        kinds = [family.game_type for family in FAMILIES.values()] if any(map(is_list, options.values())) else []
         shared = {key: value for kind in kinds for key, value in inspect.signature(kind).parameters.items()}
         return functools.partial(load_game, source), shared | own
 
@@ -105,8 +119,8 @@ class Listing:
                 checks.one_of("option", key, parameters)
         return lambda **chosen: as_agent(found(**chosen)), parameters
 
-    def entries(self, fingerprints: Fingerprints) -> list[Entry]:
-        """An entry for each combination of the swept values."""
+    def entries(self, fingerprints: Fingerprints) -> list[Ingredient]:
+        """An ingredient for each combination of the swept values."""
         entries = []
         for values in itertools.product(*self.swept.values()):
             chosen = dict(zip(self.swept, values, strict=True))
@@ -118,7 +132,9 @@ class Listing:
                     raise
                 hint = "A list is swept; to pass one whole, put it inside another list"
                 raise ValueError(f"{titled('in the sweep at ', swept)}: {error}. {hint}") from error
-            entries.append(Entry(Variant(self._label or self._title(thing), swept), (thing,), fingerprints.of(thing)))
+            entries.append(
+                Ingredient(Variant(self._label or self._title(thing), swept), (thing,), fingerprints.of(thing))
+            )
         return entries
 
     def _title(self, thing: Any) -> str:
@@ -136,13 +152,43 @@ def _brief(value: Any) -> str:
     return text if len(text := str(value)) <= 40 else f"{text[:37]}..."
 
 
-def _is_sweep(value: Any, parameter: inspect.Parameter | None) -> bool:
-    """A list is swept, unless the option is declared to take one; then a list of lists is."""
+def _swept_values(key: str, value: Any, parameter: inspect.Parameter | None) -> Any:
+    """The values that an option is swept over, or None if it is passed whole.
+
+    A list is swept, unless the option is declared to take one; then a list of lists is.
+    """
+    if isinstance(value, Mapping) and value.keys() == {"sweep"}:
+        if not is_list(value["sweep"]):
+            raise ValueError(f"the sweep of {key} must be a list, not {value['sweep']!r}")
+        return value["sweep"]
     if not is_list(value):
-        return False
-    if parameter is None or not _TAKES_A_LIST.search(str(parameter.annotation)):
+        return None
+    if parameter is None or not (_TAKES_A_LIST.search(str(parameter.annotation)) or is_list(parameter.default)):
+        return value
+    if len(value) > 0 and all(map(is_list, value)):
+        return value
+    if len(value) == 0 or not _takes_alone(parameter, next(item for item in value if not is_list(item))):
+        return None
+    if not isinstance(value, range) and any(map(is_list, value)):
+        return value
+    shown = _brief(_shown(value) if isinstance(value, np.ndarray) else value)
+    raise ValueError(
+        f"{key} takes one value or a list, so {shown} can be read in two ways. To sweep it, write "
+        f'{{"sweep": {shown}}} (in TOML, {{ sweep = {shown} }}); to pass it whole, write [{shown}]'
+    )
+
+
+def _takes_alone(parameter: inspect.Parameter, item: Any) -> bool:
+    """Whether an option that takes a list might also take this item of it."""
+    declared = str(parameter.annotation)
+    if not _TAKES_A_LIST.search(declared):  # only its default is a list
         return True
-    return len(value) > 0 and all(map(is_list, value))
+    if "_SupportsArray" in declared:  # NumPy's ArrayLike, spelled out, has scalars among its members
+        return False
+    declared = re.sub(r"\b(Union|Optional)\[", "(", declared)
+    while (bare := re.sub(r"\[[^][]*\]", "", declared)) != declared:
+        declared = bare
+    return bool(re.search(r"\bstr\b" if isinstance(item, str) else r"\b(int|float)\b", declared))
 
 
 class Seats:
@@ -156,8 +202,8 @@ class Seats:
         if is_list(item) and (not self._listings or any(listing.swept for listing in self._listings)):
             raise ValueError("a list of players for the other seats must not be empty, and cannot sweep options")
 
-    def entries(self, fingerprints: Fingerprints) -> list[Entry]:
+    def entries(self, fingerprints: Fingerprints) -> list[Ingredient]:
         parts = [listing.entries(fingerprints)[0] for listing in self._listings]
         things = tuple(part.things[0] for part in parts)
-        name = " + ".join(part.side.title for part in parts) or self._label
-        return [Entry(Variant(name, {}), things, fingerprints.of(*things))]
+        name = " + ".join(part.variant.title for part in parts) or self._label
+        return [Ingredient(Variant(name, {}), things, fingerprints.of(*things))]

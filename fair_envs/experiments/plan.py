@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import hashlib
 import itertools
 import re
@@ -10,27 +11,29 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fair_envs import checks
-from fair_envs.experiments.entries import Entry, Listing, Seats
+from fair_envs.experiments.entries import Ingredient, Listing, Seats
 from fair_envs.experiments.fingerprint import Fingerprints
-from fair_envs.experiments.spec import Match, Spec, is_list, refused, validated
+from fair_envs.experiments.spec import MAX_CELLS, Spec, Sweep, is_list, refused, validated
 from fair_envs.games.family import family_of
 from fair_envs.games.game import Game
 from fair_envs.kit.agent import Agent, as_agent
 from fair_envs.matches.match import check_seating
 from fair_envs.matches.play import play
+from fair_envs.matches.policy_regret import POLICY_REGRET
+from fair_envs.results.metrics import averageable, ranked_by, spoken
 from fair_envs.results.oracle import has_oracle, is_oracle
 from fair_envs.seats.admission import CannotPlayError
 from fair_envs.storage.cell import SELF, Cell
 
-MAX_CELLS = 10**6
+EXPLORING = " (exploring reward)"
 
 
 class Recipe(NamedTuple):
     """All that `play` is given for a cell, but for the runs."""
 
-    game: Entry
-    agent: Entry
-    opponent: Entry
+    game: Ingredient
+    agent: Ingredient
+    opponent: Ingredient
     horizon: int
     seed: int
     checkpoints: tuple[int, ...] | None
@@ -44,7 +47,7 @@ class Recipe(NamedTuple):
 
     @property
     def key(self) -> str:
-        digests = [entry.fingerprint.digest for entry in self[:3]]
+        digests = [ingredient.fingerprint.digest for ingredient in self[:3]]
         return hashlib.sha256(repr([digests, self[3:]]).encode()).hexdigest()[:32]
 
 
@@ -73,7 +76,14 @@ def plan_call(
         raise ValueError(re.sub(r"(?m)^game\b(?=[\[:])", "games", message)) from None
 
 
-class _Wish(NamedTuple):
+def _metrics_of(game: Game) -> list[str]:
+    measured = list(play(game, "uniform", 1, metrics=()).metrics)
+    return [*measured, *game.optional_metrics, *[POLICY_REGRET] * ("mean_payoff" in measured)]
+
+
+class _Asked(NamedTuple):
+    """A cell, with the place in the file that asks for it."""
+
     recipe: Recipe
     runs: int
     place: str
@@ -84,10 +94,11 @@ class _Planner:
         self._twins = twins
         self._spec, self._folder, self._fingerprints = spec, folder, Fingerprints()
         self._problems: list[str] = []
-        self._titled: dict[tuple[bool, str], Entry] = {}
-        self._wishes: dict[tuple[Any, ...], _Wish] = {}
-        self._scored: dict[tuple[Entry, Entry], str] = {}
-        self._oracles: dict[tuple[bool, Entry], Entry] = {}
+        self._titled: dict[tuple[bool, str], Ingredient] = {}
+        self._asked: dict[tuple[Any, ...], _Asked] = {}
+        self._scored: dict[tuple[Ingredient, Ingredient], str] = {}
+        self._made_twins: dict[tuple[Ingredient, str], Ingredient] = {}
+        self._before = functools.cache(self._checkpoints_before)
         self._nobody = Seats(None, folder).entries(self._fingerprints)
         self._size = 0
 
@@ -100,43 +111,71 @@ class _Planner:
             self._problems.append(f"{key}: {error if expected else repr(error)}")
 
     def cells(self) -> list[tuple[Cell, Recipe]]:
-        for index, match in enumerate(self._spec.matches()):
-            self._add(match, f"match[{index}].")
+        for index, sweep in enumerate(self._spec.sweeps()):
+            self._add(sweep, f"match[{index}].")
+        for (game, _, opponent, _), asked in self._asked.items():
+            # One reactive player changes the metric for all who are ranked together.
+            if (game, opponent) not in self._scored and ranked_by(
+                game.things[0], asked.recipe.players[1:]
+            ) == POLICY_REGRET:
+                has_payoff = POLICY_REGRET in _metrics_of(game.things[0])
+                self._scored[game, opponent] = POLICY_REGRET if has_payoff else "regret"
         planned = []
-        for (game, *_), wish in self._wishes.items():
-            if any(player.is_batched for player in wish.recipe.players):
-                wish = wish._replace(recipe=wish.recipe._replace(batched_runs=wish.runs))
-            with self._blaming(wish.place):
-                planned.append((self._cell(game, wish), wish.recipe))
+        for (game, _, opponent, _), asked in self._asked.items():
+            if self._scored.get((game, opponent)) == POLICY_REGRET:
+                metrics = tuple(sorted({*asked.recipe.metrics, POLICY_REGRET}))
+                asked = asked._replace(recipe=asked.recipe._replace(metrics=metrics))
+            if any(player.is_batched for player in asked.recipe.players):
+                asked = asked._replace(recipe=asked.recipe._replace(batched_runs=asked.runs))
+            with self._blaming(asked.place):
+                planned.append((self._cell(game, asked), asked.recipe))
         if self._problems:
             raise refused(self._problems)
         return planned
 
-    def _add(self, match: Match, place: str) -> None:
-        listings = [self._listings(getattr(match, key) or [], place, key) for key in ("game", "agents", "opponents")]
+    def _add(self, sweep: Sweep, place: str) -> None:
+        listings = [self._listings(getattr(sweep, key) or [], place, key) for key in ("game", "agents", "opponents")]
         sizes = [sum(listing.size for listing in found.values()) or 1 for found in listings]
-        self._size += sizes[0] * sizes[1] * sizes[2] * len(match.rounds or [1])
+        self._size += sizes[0] * sizes[1] * sizes[2] * len(sweep.rounds or [1])
         checks.whole("the number of cells", self._size, most=MAX_CELLS)
-        games, agents, opponents = (self._entries(found, index == 0) for index, found in enumerate(listings))
-        for entry in games:
-            game = entry.things[0]
-            metrics = self._metrics(game, match, place)
-            if not (match.rounds or game.max_rounds):
+        games, agents, opponents = (self._ingredients(found, index == 0) for index, found in enumerate(listings))
+        for ingredient in games:
+            game = ingredient.things[0]
+            metrics = self._metrics(game, sweep, place)
+            if not (sweep.rounds or game.max_rounds):
                 self._problems.append(f"{place}rounds: this key is required, here or at the top")
                 continue
-            rivals = self._nobody if len(game.shape) == 1 else opponents if match.opponents else self._usual(game)
+            rivals = self._nobody if len(game.shape) == 1 else opponents if sweep.opponents else self._usual(game)
             for opponent in rivals:
-                if match.metric and self._scored.setdefault((entry, opponent), match.metric) != match.metric:
+                if sweep.metric and self._scored.setdefault((ingredient, opponent), sweep.metric) != sweep.metric:
                     self._problems.append(f"{place}metric: an earlier match scores this game and opponent otherwise")
-                for agent, horizon in itertools.product(agents, sorted(match.rounds or [game.max_rounds])):
-                    recipe = Recipe(entry, agent, opponent, horizon, self._spec.seed, self._before(horizon), metrics)
-                    if not (self._twins and is_oracle(game, agent.things[0])):
-                        self._wish(entry, _Wish(recipe, match.runs, place.rstrip(".")))
-                    if self._twins and has_oracle(game, agent.things[0]):
-                        oracle = recipe._replace(game=self._oracle(entry, True), agent=self._oracle(agent, False))
-                        self._wish(entry, _Wish(oracle, match.runs, place.rstrip(".")))
+                for agent, horizon in itertools.product(agents, sorted(sweep.rounds or [game.max_rounds])):
+                    recipe = Recipe(
+                        ingredient, agent, opponent, horizon, self._spec.seed, self._before(horizon), metrics
+                    )
+                    for each in self._with_twins(recipe):
+                        self._ask(ingredient, _Asked(each, sweep.runs, place.rstrip(".")))
 
-    def _before(self, horizon: int) -> tuple[int, ...] | None:
+    def _with_twins(self, recipe: Recipe) -> Iterator[Recipe]:
+        """The recipe, and for an agent that learns from its pay, those with the true and the exploring reward."""
+        game, agent = recipe.game.things[0], recipe.agent.things[0]
+        if not (self._twins and is_oracle(game, agent)):
+            yield recipe
+        if self._twins and has_oracle(game, agent):
+            yield self._twin(recipe, "true", is_oracle=True)
+            if game.reward == "estimated" and "reward" not in recipe.game.variant.swept:
+                yield self._twin(recipe, "exploring", label=recipe.agent.variant.label + EXPLORING)
+
+    def _twin(self, recipe: Recipe, reward: str, **renamed: Any) -> Recipe:
+        game, agent, made = recipe.game, recipe.agent, self._made_twins
+        if (game, reward) not in made:
+            paying = game.things[0].replace(reward=reward)
+            made[game, reward] = Ingredient(game.variant, (paying,), self._fingerprints.of(paying))
+        if (agent, reward) not in made:
+            made[agent, reward] = dataclasses.replace(agent, variant=agent.variant._replace(**renamed))
+        return recipe._replace(game=made[game, reward], agent=made[agent, reward])
+
+    def _checkpoints_before(self, horizon: int) -> tuple[int, ...] | None:
         chosen = self._spec.checkpoints
         return None if chosen is None else tuple(sorted({point for point in chosen if point < horizon}))
 
@@ -149,65 +188,53 @@ class _Planner:
                 found[full] = Seats(item, self._folder) if is_seats else Listing(item, key == "game", self._folder)
         return found
 
-    def _entries(self, listings: dict[str, Listing | Seats], are_games: bool) -> list[Entry]:
-        entries: list[Entry] = []
+    def _ingredients(self, listings: dict[str, Listing | Seats], are_games: bool) -> list[Ingredient]:
+        entries: list[Ingredient] = []
         for key, listing in listings.items():
             with self._blaming(key):
-                entries += [self._distinct(entry, are_games) for entry in listing.entries(self._fingerprints)]
+                entries += [self._distinct(ingredient, are_games) for ingredient in listing.entries(self._fingerprints)]
         return entries
 
-    def _distinct(self, entry: Entry, is_game: bool) -> Entry:
-        """The one entry of this title. Different things with one title are numbered apart."""
-        label, count = entry.side.label, 1
+    def _distinct(self, ingredient: Ingredient, is_game: bool) -> Ingredient:
+        """The one ingredient of this title. Different things with one title are numbered apart."""
+        label, count = ingredient.variant.label, 1
         while True:
-            holder = self._titled.setdefault((is_game, entry.side.title), entry)
-            if holder.fingerprint.digest == entry.fingerprint.digest:
+            holder = self._titled.setdefault((is_game, ingredient.variant.title), ingredient)
+            if holder.fingerprint.digest == ingredient.fingerprint.digest:
                 return holder
             count += 1
-            entry.side = entry.side._replace(label=f"{label} #{count}")
+            ingredient.variant = ingredient.variant._replace(label=f"{label} #{count}")
 
-    def _usual(self, game: Game) -> list[Entry]:
+    def _usual(self, game: Game) -> list[Ingredient]:
         """The opponent that the family's environment has by default."""
         opponent = as_agent(family_of(game).opponent)
         return [self._distinct(Listing(opponent, False, self._folder).entries(self._fingerprints)[0], False)]
 
-    def _oracle(self, entry: Entry, is_game: bool) -> Entry:
-        if (is_game, entry) not in self._oracles:
-            if is_game:
-                game = entry.things[0].replace(reward="true")
-                made = Entry(entry.side, (game,), self._fingerprints.of(game))
-            else:
-                made = dataclasses.replace(entry, side=entry.side._replace(is_oracle=True))
-            self._oracles[is_game, entry] = made
-        return self._oracles[is_game, entry]
-
-    def _metrics(self, game: Game, match: Match, place: str) -> tuple[str, ...]:
+    def _metrics(self, game: Game, sweep: Sweep, place: str) -> tuple[str, ...]:
         """The optional metrics that this game must compute."""
-        optional = game.optional_metrics
-        if match.metric not in (None, "regret") or match.metrics:
-            known = play(game, "uniform", 1, metrics=optional).metrics
-            for key, names in (("metric", [match.metric or "regret"]), ("metrics", match.metrics)):
+        optional = (*game.optional_metrics, POLICY_REGRET)
+        if not {sweep.metric, *sweep.metrics} <= {None, "regret", *game.optional_metrics}:
+            known = _metrics_of(game)
+            for key, names in (("metric", [sweep.metric or "regret"]), ("metrics", sweep.metrics)):
                 for name in names:
                     with self._blaming(place + key):
-                        checks.one_of(f"metric of {game.family} games:", name, known)
-        return tuple(name for name in sorted(optional) if name in (match.metric, *match.metrics))
+                        checks.one_of(f"metric of {game.family} games:", averageable(name), known)
+        return tuple(name for name in sorted(optional) if name in (sweep.metric, *sweep.metrics))
 
-    def _wish(self, game: Entry, wish: _Wish) -> None:
+    def _ask(self, game: Ingredient, asked: _Asked) -> None:
         """Ask for a cell. One that is asked for twice gets the most that either wants."""
-        identity = game, wish.recipe.agent, wish.recipe.opponent, wish.recipe.horizon
-        if earlier := self._wishes.get(identity):
-            metrics = tuple(sorted({*earlier.recipe.metrics, *wish.recipe.metrics}))
-            wish = _Wish(wish.recipe._replace(metrics=metrics), max(earlier.runs, wish.runs), wish.place)
-        self._wishes[identity] = wish
+        identity = game, asked.recipe.agent, asked.recipe.opponent, asked.recipe.horizon
+        if earlier := self._asked.get(identity):
+            metrics = tuple(sorted({*earlier.recipe.metrics, *asked.recipe.metrics}))
+            asked = _Asked(asked.recipe._replace(metrics=metrics), max(earlier.runs, asked.runs), asked.place)
+        self._asked[identity] = asked
 
-    def _cell(self, entry: Entry, wish: _Wish) -> Cell:
-        recipe, game = wish.recipe, wish.recipe.game.things[0]
-        metric = self._scored.get(
-            (entry, recipe.opponent), "regret" if recipe.opponent.things else game.self_play_metric
-        )
-        measure = game.regret_name if metric == "regret" else metric.replace("_", " ")
-        sides = entry.side, recipe.agent.side, recipe.opponent.side
-        cell = Cell(*sides, recipe.horizon, wish.runs, metric, measure, game.family, str(game), recipe.key)
+    def _cell(self, ingredient: Ingredient, asked: _Asked) -> Cell:
+        recipe, game = asked.recipe, asked.recipe.game.things[0]
+        metric = self._scored.get((ingredient, recipe.opponent)) or ranked_by(game, recipe.opponent.things)
+        measure = spoken(metric, game.regret_name)
+        variants = ingredient.variant, recipe.agent.variant, recipe.opponent.variant
+        cell = Cell(*variants, recipe.horizon, asked.runs, metric, measure, game.family, str(game), recipe.key)
         try:
             check_seating(game, recipe.players, recipe.horizon)
         except CannotPlayError as error:

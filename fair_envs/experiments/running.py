@@ -11,11 +11,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from fair_envs import checks
-from fair_envs.experiments import spec, workers
+from fair_envs.experiments import spec
 from fair_envs.experiments.comparison import Comparison
-from fair_envs.experiments.pieces import Failure, pieces_of
+from fair_envs.experiments.pieces import pieces_of
 from fair_envs.experiments.plan import Recipe, plan, plan_call
+from fair_envs.experiments.playing import Failure
+from fair_envs.experiments.workers import Workers
 from fair_envs.storage import folder, long_table
 from fair_envs.storage.cell import Cell
 from fair_envs.storage.files import versions
@@ -38,6 +39,7 @@ def compare(
     checkpoints: Iterable[float] | None = None,
     jobs: int | None = None,
     scheduler: Any = None,
+    timeout: float | None = None,
     report: bool = True,
     progress: bool | None = None,
 ) -> Comparison:
@@ -54,23 +56,27 @@ def compare(
             seats its own player. By default, the opponent that the family's environment has.
         rounds: A horizon, or a list of them. A game made from data defaults to all of it.
         out: A folder for the results. What it already holds is not played again.
-        metric: What the scorecard ranks. By default regret, or exploitability in fair zero-sum self-play.
-        metrics: Any of the games' `optional_metrics`.
+        metric: What the scorecard ranks. By default regret; exploitability in fair zero-sum self-play; and policy
+            regret against a reactive player.
+        metrics: Any of the games' `optional_metrics`, and "policy_regret".
         checkpoints: The rounds after which to measure; the last round is always one. By default log-spaced.
-        jobs: How many processes to use. By default one for each core, unless the work is small.
+        jobs: How many processes to use. By default one for each core, unless the work is small; with `out`, the
+            user's own code always gets other processes, where a crash spares the rest. With 1, all stays in this one.
         scheduler: A Dask scheduler's address, or a client, to play on its cluster.
+        timeout: The seconds after which a piece of a cell, which is a run or about a second's work, fails as hung.
         report: Whether `out` also gets the report, its figures and the scorecard.
         progress: Whether to show a progress bar. By default only on a terminal, after a second.
     """
-    match = {"games": games, "agents": agents, "opponents": opponents}
+    sweep = {"games": games, "agents": agents, "opponents": opponents}
     shared = {"rounds": rounds, "runs": runs, "seed": seed, "metric": metric, "metrics": metrics}
-    asked, planned = plan_call(match, shared | {"checkpoints": checkpoints})
+    asked, planned = plan_call(sweep, shared | {"checkpoints": checkpoints})
     given = asked.match[0]
     arguments = {"games": given.game, "agents": given.agents, "opponents": given.opponents}
     arguments |= {name: getattr(asked, name) for name in (*shared, "checkpoints")}
     listed = "".join(f"    {name}={value!r},\n" for name, value in arguments.items() if value not in (None, []))
     record = new_record(asked, f"fair_envs.compare(\n{listed})", "")
-    comparison = execute(record, planned, out, jobs=jobs, scheduler=scheduler, report=report, progress=progress)
+    how = {"jobs": jobs, "scheduler": scheduler, "timeout": timeout, "report": report, "progress": progress}
+    comparison = execute(record, planned, out, **how)
     if failures := comparison.failures:
         count = f"{len(failures):,} of {len(comparison.cells):,} cells failed"
         warnings.warn(f"{count}, such as {failures[0]}: {failures[0].reason}", RuntimeWarning, stacklevel=2)
@@ -78,7 +84,7 @@ def compare(
 
 
 def run_file(path: _Path, out: _Path | None = None, **how: Any) -> Comparison:
-    """Run the experiment in a TOML file. `jobs`, `scheduler`, `report` and `progress` are as for `compare`.
+    """Run the experiment in a TOML file. The other arguments are `compare`'s, from `jobs` on.
 
     Game files, and the modules of agents given as "module:Class", are looked for beside the file.
     """
@@ -105,16 +111,15 @@ def execute(
     *,
     jobs: int | None = None,
     scheduler: Any = None,
+    timeout: float | None = None,
     report: bool = True,
     progress: bool | None = None,
 ) -> Comparison:
-    jobs = None if jobs is None else checks.whole("jobs", jobs)
-    if jobs is not None and scheduler is not None:
-        raise ValueError("jobs counts local processes, so it cannot be given with a scheduler")
+    workers = Workers(jobs, scheduler, timeout)
     place = None if out is None else Path(out)
     with folder.claimed(place) if place else contextlib.nullcontext():
         store = Store(place, {cell.key for cell, _ in planned})
-        played, reasons = _play_missing(planned, store, jobs, scheduler, progress)
+        played, reasons = _play_missing(planned, store, workers, bool(place), progress)
         cells = [
             cell._replace(status="failed", reason=reasons[cell.key])
             if cell.key in reasons and cell.status == "done" and any(store.gaps(cell.key, cell.runs))
@@ -132,7 +137,7 @@ def execute(
 
 
 def _play_missing(
-    planned: list[tuple[Cell, Recipe]], store: Store, jobs: int | None, scheduler: Any, progress: bool | None
+    planned: list[tuple[Cell, Recipe]], store: Store, workers: Workers, is_stored: bool, progress: bool | None
 ) -> tuple[int, dict[str, str]]:
     """How many runs were played, and why any keys failed."""
     wanted: dict[str, tuple[int, Recipe]] = {}
@@ -151,17 +156,17 @@ def _play_missing(
             disable=None if progress is None else not progress,
             delay=1 - bool(progress),
         ) as bar,
-        contextlib.closing(workers.finished(pieces, jobs, scheduler)) as finished,
+        contextlib.closing(workers.finished(pieces, is_stored)) as finished,
     ):
-        for task, outcomes in finished:
+        for bundle, attempts in finished:
             done = []
-            for piece, outcome in zip(task, outcomes, strict=True):
-                if isinstance(outcome, Failure):
-                    failures.append((piece.runs.start, piece.key, outcome.reason))
+            for piece, attempt in zip(bundle, attempts, strict=True):
+                if isinstance(attempt, Failure):
+                    failures.append((piece.runs.start, piece.key, attempt.reason))
                 else:
-                    done.append((piece, outcome))
+                    done.append((piece, attempt))
             if done:
                 store.add([(piece.origin, played) for piece, played in done])
             played += sum(len(piece.runs) for piece, _ in done)
-            bar.update(min(sum(piece.cost for piece in task), bar.total - bar.n))
+            bar.update(min(sum(piece.cost for piece in bundle), bar.total - bar.n))
     return played, {key: reason for _, key, reason in sorted(failures, reverse=True)}

@@ -1,11 +1,13 @@
-"""Sending tasks to other processes so that they run the very code that was fingerprinted.
+"""Sending bundles to other processes so that they run the very code that was fingerprinted.
 
-The user's own code travels with the task, so workers need no copy of it and cannot hold an old one. Our code
+The user's own code travels with the bundle, so workers need no copy of it and cannot hold an old one. Our code
 and libraries are imported there, and their stamps must match.
 """
 
 import contextlib
 import functools
+import importlib
+import itertools
 import pickle
 import secrets
 import sys
@@ -16,9 +18,12 @@ import cloudpickle
 
 from fair_envs.engine.native.compiler import _kernels, kernel
 from fair_envs.experiments import sources
-from fair_envs.experiments.entries import Entry
-from fair_envs.experiments.pieces import Outcome, Task, failure, play_task
+from fair_envs.experiments.entries import Ingredient
+from fair_envs.experiments.pieces import Bundle, Piece
+from fair_envs.experiments.playing import Attempt, failure, play_bundle
 
+_ROLES = ("game", "agent", "opponent")
+_THIS_PROCESS = secrets.token_hex(8)
 _ONE_AT_A_TIME = threading.Lock()  # agents in Python may share globals, and gain nothing from threads
 
 
@@ -32,38 +37,47 @@ class _Unpacked(NamedTuple):
 
 
 class Shipper:
-    """Packs tasks for `play_shipped`, pickling each game and player once."""
+    """Packs bundles for `play_shipped`, pickling each game and player once."""
 
     def __init__(self) -> None:
-        self._parcels: dict[Entry, _Parcel] = {}
+        self._parcels: dict[Ingredient, _Parcel] = {}
         self._occasion = secrets.token_hex(8)  # so that a worker reuses nothing from an earlier experiment
 
-    def packed(self, task: Task) -> bytes:
+    def packed(self, bundle: Bundle) -> bytes:
         pieces = []
-        for piece in task:
-            parcels: Any = {role: self._parcel(getattr(piece.recipe, role)) for role in ("game", "agent", "opponent")}
-            pieces.append(piece._replace(recipe=piece.recipe._replace(**parcels)))
+        for number, (_, call) in enumerate(itertools.groupby(bundle, lambda piece: piece.call)):
+            for piece in call:
+                parcels: Any = {role: self._parcel(getattr(piece.recipe, role)) for role in _ROLES}
+                pieces.append(piece._replace(recipe=piece.recipe._replace(**parcels), call=number))
         return pickle.dumps(pieces)
 
-    def _parcel(self, entry: Entry) -> _Parcel:
-        if entry not in self._parcels:
-            found = entry.fingerprint
+    def _parcel(self, ingredient: Ingredient) -> _Parcel:
+        if ingredient not in self._parcels:
+            found = ingredient.fingerprint
             kernels = [function for function in found.functions if function in _kernels]
+            modules = dict.fromkeys(found.modules - {"__main__"}) | {n: sys.modules.get(n) for n in found.importable}
             with contextlib.ExitStack() as stack:
                 for name in (found.modules & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value():
                     if sys.modules[name].__name__ == name:
                         cloudpickle.register_pickle_by_value(sys.modules[name])
                         stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
-                self._parcels[entry] = _Parcel(cloudpickle.dumps((self._occasion, entry.things, kernels)), found.stamps)
-        return self._parcels[entry]
+                contents = cloudpickle.dumps((self._occasion, _THIS_PROCESS, ingredient.things, kernels, modules))
+            self._parcels[ingredient] = _Parcel(contents, found.stamps)
+        return self._parcels[ingredient]
 
 
 @functools.lru_cache(maxsize=64)
 def _loaded(contents: bytes) -> _Unpacked:
     """Remembered, so that a user's kernels compile once a worker."""
-    _, things, kernels = pickle.loads(contents)
+    _, sender, things, kernels, modules = pickle.loads(contents)
     for function in kernels:
         kernel(function)
+    if modules and sender != _THIS_PROCESS:  # an import while playing must find the sender's module, or its file
+        importlib.invalidate_caches()
+        for name, module in modules.items():
+            sys.modules.pop(name, None)
+            if module is not None:
+                sys.modules[name] = module
     return _Unpacked(things)
 
 
@@ -78,16 +92,21 @@ def _unpacked(parcel: _Parcel) -> _Unpacked:
     return unpacked
 
 
-def play_shipped(packed: bytes) -> list[Outcome]:
-    outcomes: list[Outcome] = []
-    for piece in pickle.loads(packed):
+def _opened(piece: Piece) -> Piece:
+    ingredients: Any = {role: _unpacked(getattr(piece.recipe, role)) for role in _ROLES}
+    return piece._replace(recipe=piece.recipe._replace(**ingredients))
+
+
+def play_shipped(packed: bytes) -> list[Attempt]:
+    attempts: list[Attempt] = []
+    for _, call in itertools.groupby(pickle.loads(packed), lambda piece: piece.call):
+        parcelled = list(call)
         try:
-            entries = {role: _unpacked(getattr(piece.recipe, role)) for role in ("game", "agent", "opponent")}
+            pieces = list(map(_opened, parcelled))
         except Exception as error:
-            outcomes.append(failure(error))
+            attempts += [failure(error)] * len(parcelled)
             continue
-        recipe = piece.recipe._replace(**entries)
-        is_plain = any(player.is_plain() for player in recipe.players)
+        is_plain = any(player.is_plain() for player in pieces[0].recipe.players)
         with _ONE_AT_A_TIME if is_plain else contextlib.nullcontext():
-            outcomes += play_task([piece._replace(recipe=recipe)])
-    return outcomes
+            attempts += play_bundle(pieces)
+    return attempts

@@ -1,5 +1,7 @@
 """The shape of an experiment, whether it comes from a TOML file or from `compare`'s arguments."""
 
+import itertools
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,7 +12,10 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from fair_envs import checks
 
-MAX_RUNS = 10**6
+MAX_RUNS = MAX_CELLS = 10**6
+_MOST_LEVELS = 40
+# Reading a key takes memory in the square of its parts.
+_LONG_KEY = re.compile(rf"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){{{_MOST_LEVELS}}}""")
 _SHOWN_PROBLEMS = 10
 
 
@@ -20,7 +25,10 @@ def is_list(value: Any) -> bool:
 
 def _listed(value: Any) -> list[Any]:
     if isinstance(value, Iterable) and not isinstance(value, str | Mapping | set | frozenset):
-        return list(value)
+        items = list(itertools.islice(value, MAX_CELLS + 1))
+        if len(items) > MAX_CELLS:
+            raise ValueError(f"it lists more than {MAX_CELLS:,} values, which is the limit")
+        return items
     return [value]
 
 
@@ -45,7 +53,9 @@ class _Shared(BaseModel):
     metrics: Annotated[list[str], BeforeValidator(_listed)] = []
 
 
-class Match(_Shared):
+class Sweep(_Shared):
+    """A `[[match]]` table: every one of its games, agents, opponents and horizons with every other."""
+
     game: _Several = Field(validation_alias=AliasChoices("game", "games"))
     agents: _Several
     opponents: _Several | None = None
@@ -55,10 +65,10 @@ class Spec(_Shared):
     title: str = "Experiment"
     seed: Annotated[int, _whole("it", 0, 2**64 - 1)] = 0
     checkpoints: _Rounds | None = None
-    match: Annotated[list[Match], Field(min_length=1), BeforeValidator(_listed)]
+    match: Annotated[list[Sweep], Field(min_length=1), BeforeValidator(_listed)]
 
-    def matches(self) -> list[Match]:
-        """Each match, with what it inherits."""
+    def sweeps(self) -> list[Sweep]:
+        """Each `[[match]]`, with what it inherits."""
         return [
             match.model_copy(update={key: getattr(self, key) for key in _Shared.model_fields.keys() - given})
             for match in self.match
@@ -84,7 +94,7 @@ def _explained(error: Any) -> str:
     place = error["loc"]
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
     if error["type"] == "extra_forbidden":
-        return f"{key}: {checks.unknown('key', place[-1], (Match if len(place) > 1 else Spec).model_fields)}"
+        return f"{key}: {checks.unknown('key', place[-1], (Sweep if len(place) > 1 else Spec).model_fields)}"
     wording = {"missing": "this key is required", "too_short": "the list is empty", "model_type": "it must be a table"}
     return f"{key}: {wording.get(error['type'], error['msg'].removeprefix('Value error, '))}"
 
@@ -92,4 +102,15 @@ def _explained(error: Any) -> str:
 def read(path: Path) -> tuple[Spec, str]:
     """The experiment in a TOML file, and the file's text."""
     text = path.read_text(encoding="utf-8-sig")
-    return validated(tomllib.loads(text)), text
+    try:
+        given = None if _LONG_KEY.search(text) else tomllib.loads(text)
+    except RecursionError:
+        given = None
+    if given is None or _is_deeper(given, _MOST_LEVELS):
+        raise ValueError(f"its lists or tables are nested too deeply; the limit is {_MOST_LEVELS} levels")
+    return validated(given), text
+
+
+def _is_deeper(value: Any, levels: int) -> bool:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return any(levels == 0 or _is_deeper(part, levels - 1) for part in parts)

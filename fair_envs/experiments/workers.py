@@ -1,156 +1,155 @@
-"""Who plays the tasks: this process, joblib's processes, or a Dask cluster."""
+"""Who plays the bundles, and what becomes of those whose process dies or overstays."""
 
 import contextlib
-import functools
 import itertools
-import os
-import threading
+import multiprocessing
+import sys
 import time
-import warnings
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import BrokenExecutor
+from collections import Counter, defaultdict, deque
+from collections.abc import Generator, Hashable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
 from typing import Any
 
 import joblib
 
-from fair_envs.experiments.pieces import Failure, Outcome, Piece, Task, play_task, tasks_of
-from fair_envs.experiments.shipping import Shipper, play_shipped
+from fair_envs import checks
+from fair_envs.experiments.pieces import Bundle, Piece, bundles_of
+from fair_envs.experiments.playing import Attempt, Failure, play_bundle
+from fair_envs.experiments.pools import Cluster, Processes
+from fair_envs.experiments.shipping import Shipper
 
 _WORTH_PROCESSES = 4.0  # estimated seconds of work below which starting processes costs more than it saves
+_POLL_SECONDS, _SILENT_SECONDS = 0.5, 60.0
 _DIED = Failure("the process that played it died, as when it runs out of memory or crashes in native code")
 
-Finished = Generator[tuple[Task, list[Outcome]], None, None]
-#: Plays packed tasks in any order. It gives None for each that a dying process may have been playing.
-_Pool = Callable[[Iterator[tuple[Task, bytes]]], Iterator[tuple[Task, list[Outcome] | None]]]
+Finished = Generator[tuple[Bundle, list[Attempt]], None, None]
 
 
-def finished(pieces: list[Piece], jobs: int | None, scheduler: Any) -> Finished:
-    """Play the pieces, and give each task's outcomes as soon as it ends."""
-    if not pieces:
-        return
-    if scheduler is not None:
-        with _client(scheduler) as client:
-            tasks = tasks_of(pieces, max(2, sum(client.nthreads().values())))
-            yield from _shipped(tasks, lambda packed: _on_cluster(client, packed))
-        return
-    if jobs is None and sum(piece.cost for piece in pieces) < _WORTH_PROCESSES:
-        yield from ((task, play_task(task, threads=None)) for task in tasks_of(pieces, 1))
-    elif (count := jobs or joblib.cpu_count()) == 1:
-        yield from ((task, play_task(task)) for task in tasks_of(pieces, 1))
-    else:
-        tasks = tasks_of(pieces, count)
-        yield from _shipped(tasks, lambda packed: _on_cores(max(2, min(count, len(tasks))), packed))
+@dataclass
+class Workers:
+    """`compare`'s arguments of these names."""
+
+    jobs: int | None = None
+    scheduler: Any = None
+    timeout: float | None = None
+
+    def __post_init__(self) -> None:
+        self.jobs = None if self.jobs is None else checks.whole("jobs", self.jobs)
+        self.timeout = None if self.timeout is None else checks.positive("timeout", self.timeout)
+        for name in ("jobs", "timeout"):
+            if getattr(self, name) is not None and self.scheduler is not None:
+                raise ValueError(f"{name} is for local processes, so it cannot be given with a scheduler")
+
+    def finished(self, pieces: list[Piece], is_stored: bool) -> Finished:
+        """Play the pieces, and give each bundle's attempts as soon as it ends.
+
+        By default small work stays in this process; but where results are stored, not the user's own code,
+        which could take the process down before they are written.
+        """
+        cores, cost = joblib.cpu_count(), sum(piece.cost for piece in pieces)
+        if self.scheduler is not None or self.timeout:
+            here, away = [], pieces
+        elif self.jobs == 1 or multiprocessing.current_process().daemon:  # a daemon may start no process
+            here, away = pieces, []
+        elif self.jobs is None and (cost < _WORTH_PROCESSES or cores == 1):
+            here = [piece for piece in pieces if not (is_stored and piece.author)]
+            away = [piece for piece in pieces if is_stored and piece.author]
+        else:
+            here, away = [], pieces
+        threads = 1 if self.jobs else cores
+        yield from ((bundle, play_bundle(bundle, threads)) for bundle in bundles_of(here, threads=threads))
+        if away:
+            pool = Processes(self.jobs or max(2, cores)) if self.scheduler is None else Cluster(self.scheduler)
+            with contextlib.closing(pool):
+                shares = pool.workers if self.jobs or self.scheduler or cost >= _WORTH_PROCESSES else 1
+                yield from _Dispatch(bundles_of(away, shares), pool, self.timeout).finished()
 
 
-def _shipped(tasks: list[Task], pool: _Pool) -> Finished:
-    """Play tasks in a pool. When a process dies, what it may have been playing is halved until the cause is alone."""
-    shipper, waiting = Shipper(), deque(tasks)
-    homebound: list[Task] = []
-    suspects: list[Task] = []
+class _Dispatch:
+    """Keeps a pool busy. A bundle that dies or overstays is played again piece by piece, so the cause fails alone."""
 
-    def packed(queue: deque[Task]) -> Iterator[tuple[Task, bytes]]:
-        while queue:
-            task = queue.popleft()
-            try:
-                parcel = shipper.packed(task)
-            except Exception:  # something in it cannot be pickled, such as an open file
-                queue.extendleft([piece] for piece in task) if len(task) > 1 else homebound.append(task)
-            else:
-                yield task, parcel
+    def __init__(self, bundles: list[Bundle], pool: Any, timeout: float | None) -> None:
+        self._pool, self._timeout, self._shipper = pool, timeout, Shipper()
+        self._waiting: dict[Hashable, deque[Bundle]] = defaultdict(deque)
+        for bundle in bundles:
+            self._waiting[bundle[0].author].append(bundle)
+        self._running: dict[Future[Any], Bundle] = {}
+        self._unpicklable: list[Bundle] = []
+        self._died: set[tuple[str, range]] = set()
+        self._failed: set[str] = set()
 
-    while waiting or suspects:
-        is_alone = not waiting
-        for task, outcomes in pool(packed(deque([suspects.pop()]) if is_alone else waiting)):
-            if outcomes is not None:
-                yield task, outcomes
-            elif not is_alone:
-                suspects.append(task)
-            elif len(task) > 1:
-                suspects += task[: len(task) // 2], task[len(task) // 2 :]
-            else:
-                yield task, [_DIED]
-    yield from ((task, play_task(task)) for task in homebound)
+    def finished(self) -> Finished:
+        self._fill()
+        heard = time.monotonic()
+        while self._running:
+            done = wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done
+            ended = [self._ended(future, future in done) for future in list(self._running)]
+            self._fill()
+            yield from filter(None, ended)
+            if done:
+                heard = time.monotonic()
+            elif time.monotonic() - heard > _SILENT_SECONDS:
+                heard = self._say_who_is_playing()
+        yield from ((bundle, play_bundle(bundle)) for bundle in self._unpicklable)
 
+    def _fill(self) -> None:
+        """The author with the fewest bundles in play goes next, so that one who hangs cannot take every worker."""
+        room = self._pool.room
+        while self._waiting and len(self._running) < room:
+            busy = Counter(bundle[0].author for bundle in self._running.values())
+            author = min(itertools.islice(self._waiting, len(busy) + 1), key=busy.__getitem__)
+            queue = self._waiting[author]
+            if self._pool.shares_processes and any(map(self._has_died, self._running.values())):
+                return  # a second death shows its cause only if nothing else was in that process
+            if self._pool.shares_processes and self._running and self._has_died(queue[0]):
+                return
+            bundle = [piece for piece in queue.popleft() if piece.key not in self._failed]
+            if not queue:
+                del self._waiting[author]
+            if bundle:
+                self._submit(bundle)
 
-@functools.cache
-def _die_with(parent: int) -> None:
-    """End this worker when its parent ends. After a SIGKILL nothing else would."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _numbered(number: int, parcel: bytes, sender: int) -> tuple[int, list[Outcome]]:
-    if os.getpid() != sender:  # joblib plays in the sender itself where it cannot start processes
-        _die_with(os.getppid())
-    return number, play_shipped(parcel)
-
-
-def _on_cores(jobs: int, packed: Iterator[tuple[Task, bytes]]) -> Iterator[tuple[Task, list[Outcome] | None]]:
-    sent: dict[int, Task] = {}
-
-    def calls() -> Iterator[Any]:
-        for number, (task, parcel) in enumerate(packed):
-            sent[number] = task
-            yield joblib.delayed(_numbered)(number, parcel, os.getpid())
-
-    # joblib takes a worker that imports torch for one that leaks memory, and replaces it. No work is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
-    pool = joblib.Parallel(jobs, backend="loky", return_as="generator_unordered", batch_size=1)
-    with contextlib.suppress(BrokenExecutor):
-        results = pool(calls())
+    def _submit(self, bundle: Bundle) -> None:
         try:
-            for number, outcomes in results:
-                yield sent.pop(number), outcomes
-        finally:
-            with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that an error cuts short
-                results.close()
-    yield from ((task, None) for task in sent.values())
+            packed = self._shipper.packed(bundle)
+        except Exception:  # something in it cannot be pickled, such as an open file
+            if len(bundle) > 1:
+                self._again(bundle)
+            else:
+                self._unpicklable.append(bundle)
+        else:
+            self._running[self._pool.submit(packed)] = bundle
 
+    def _has_died(self, bundle: Bundle) -> bool:
+        return (bundle[0].key, bundle[0].runs) in self._died
 
-@contextlib.contextmanager
-def _client(scheduler: Any) -> Iterator[Any]:
-    try:
-        import distributed
-    except ImportError:
-        raise ImportError('a scheduler needs Dask. From a clone of fair-envs, run: pip install ".[cluster]"') from None
-    if isinstance(scheduler, distributed.Client):
-        yield scheduler
-    else:
-        with distributed.Client(scheduler, set_as_default=False) as client:
-            yield client
+    def _again(self, bundle: Bundle) -> None:
+        self._waiting[bundle[0].author].extend([piece] for piece in bundle)
 
+    def _ended(self, future: Future[Any], is_done: bool) -> tuple[Bundle, list[Attempt]] | None:
+        """The bundle and its attempts, unless it is still playing or is to be played again."""
+        if not (is_done or (self._timeout and self._pool.seconds(future) > self._timeout)):
+            return None
+        bundle = self._running.pop(future)
+        if not is_done:
+            self._pool.stop(future)
+            is_final, cause = len(bundle) == 1, Failure(f"it was stopped at the timeout of {self._timeout:g} s")
+        elif (attempts := self._pool.result(future)) is not None:
+            return bundle, attempts
+        else:
+            is_final, cause = self._has_died(bundle), _DIED
+            self._died.update((piece.key, piece.runs) for piece in bundle)
+        if not is_final:
+            self._again(bundle)
+            return None
+        self._failed.add(bundle[0].key)
+        return bundle, [cause]
 
-def _on_cluster(client: Any, packed: Iterator[tuple[Task, bytes]]) -> Iterator[tuple[Task, list[Outcome] | None]]:
-    import distributed
-
-    sent: dict[Any, Task] = {}
-    ended = distributed.as_completed(loop=client.loop)
-
-    def top_up() -> None:
-        # Only a window is submitted, so that the cluster's memory does not grow with the experiment.
-        room = 4 * max(4, sum(client.nthreads().values())) - len(sent)
-        for task, parcel in itertools.islice(packed, max(0, room)):
-            future = client.submit(play_shipped, parcel, pure=False)
-            sent[future] = task
-            ended.add(future)
-
-    try:
-        top_up()
-        for future in ended:
-            try:
-                outcomes = future.result()
-            except distributed.KilledWorker:
-                outcomes = None
-            yield sent.pop(future), outcomes
-            top_up()
-    except distributed.CancelledError as error:
-        raise ConnectionError(f"the cluster was lost ({error}). Finished work is kept; run again to go on") from None
-    finally:
-        for future in sent:
-            future.release()
+    def _say_who_is_playing(self) -> float:
+        """Say it once, and give the time from which to count the next silence."""
+        recipes = [bundle[0].recipe for bundle in self._running.values() if bundle[0].author]
+        if names := ", ".join(dict.fromkeys(recipe.agent.variant.title for recipe in recipes)):
+            advice = "If it hangs, press Ctrl-C, which keeps what is stored, and run again with a timeout"
+            print(f"Still playing {names}. {advice}", file=sys.stderr, flush=True)
+        return float("inf")

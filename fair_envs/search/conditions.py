@@ -12,7 +12,7 @@ from fair_envs.experiments.plan import Recipe, plan_call, seated
 from fair_envs.games.game import Game
 from fair_envs.kit.agent import Agent
 from fair_envs.matches.play import play
-from fair_envs.report.scorecard import HIGHER_IS_BETTER
+from fair_envs.results.metrics import declared, ranked_seat
 from fair_envs.seats.admission import CannotPlayError
 from fair_envs.storage.cell import Cell
 
@@ -33,7 +33,7 @@ class Condition:
     @property
     def sign(self) -> int:
         """What turns the metric into a loss."""
-        return -1 if self.cell.metric in HIGHER_IS_BETTER else 1
+        return declared(self.cell.metric).sign
 
     def finals(self, agent: Agent, games: Sequence[Game], first_run: int, workers: int | None) -> Numbers:
         """The metric after one run in each of `games`: seat 0's, or in self-play the worst seat's."""
@@ -49,8 +49,7 @@ class Condition:
             progress=False,
             first_run=first_run,
         )
-        losses = self.sign * result.metrics[self.cell.metric][:, -1]
-        return self.sign * (losses[:, 0] if recipe.opponent.things else np.fmax.reduce(losses, axis=1))
+        return result.values(self.cell.metric, ranked_seat(self.cell.metric, not recipe.opponent.things))[:, -1]
 
 
 def planned_for(agent: Agent, games: Any, opponents: Any, rounds: Any, metric: str | None, seed: int) -> Planned:
@@ -60,6 +59,10 @@ def planned_for(agent: Agent, games: Any, opponents: Any, rounds: Any, metric: s
     for cell, _ in planned:
         if cell.status != "done":
             raise CannotPlayError(f"{cell}: {cell.reason}")
+        if not declared(cell.metric).sign:
+            raise ValueError(
+                f"a search needs to know whether more {cell.metric} is better; see results.metrics.declare"
+            )
     return planned
 
 

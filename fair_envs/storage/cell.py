@@ -63,8 +63,6 @@ class Cell(NamedTuple):
     def variants(self) -> dict[str, Variant]:
         return {"game": self.game, "agent": self.agent, "opponent": self.opponent}
 
-    sides = variants
-
     @property
     def contest(self) -> tuple[str, str]:
         """Cells that share this and a horizon are ranked against each other."""

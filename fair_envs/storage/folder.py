@@ -1,6 +1,7 @@
 """An experiment's folder: its lock, and the record of what was asked for."""
 
 import contextlib
+import errno
 import hashlib
 import json
 import sys
@@ -16,6 +17,8 @@ from fair_envs.storage.store import PARTS
 
 RECORD, HISTORY, RESULTS, FIGURES = "experiment.json", "history", "results.parquet", "figures"
 REPORT, CSV, LATEX = "report.html", "scorecard.csv", "scorecard.tex"
+LOCK = ".lock"
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP, errno.EINVAL)
 
 
 class Record(NamedTuple):
@@ -27,6 +30,8 @@ class Record(NamedTuple):
     seed: int
     cells: list[Cell]
     versions: dict[str, str]
+    #: For the benchmark suite: its version, each agent's feedback and the RL settings.
+    benchmark: dict[str, Any] | None = None
 
 
 @contextlib.contextmanager
@@ -36,19 +41,33 @@ def claimed(folder: Path) -> Iterator[None]:
     if taken and not (folder / PARTS).is_dir():
         raise FileExistsError(f"{folder} holds {taken[0]} but no stored experiment; choose another folder")
     (folder / PARTS).mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock")
+    lock = filelock.FileLock(folder / LOCK)
     try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        print(f"Waiting for another command that is using {folder}", file=sys.stderr, flush=True)
-        lock.acquire()
-    try:
-        for place in ("", PARTS, HISTORY, FIGURES):
-            for draft in (folder / place).glob(".draft-*"):
-                draft.unlink()
+        if _acquired(lock, folder):
+            for place in ("", PARTS, HISTORY, FIGURES):
+                for draft in (folder / place).glob(".draft-*"):
+                    draft.unlink()
         yield
     finally:
         lock.release()
+
+
+def _acquired(lock: filelock.BaseFileLock, folder: Path) -> bool:
+    """Wait for the lock. Without locks work can go on, since every file is written whole under a name of its own."""
+    try:
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            advice = f"If none is running, here or on another host, delete {folder / LOCK}"
+            print(f"Waiting for another command that is using {folder}. {advice}", file=sys.stderr, flush=True)
+            lock.acquire()
+    except (OSError, NotImplementedError) as error:
+        if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+            raise
+        advice = "Going on without one, so run one command on it at a time"
+        print(f"The file system of {folder} has no locks. {advice}", file=sys.stderr, flush=True)
+        return False
+    return True
 
 
 def write_record(folder: Path, record: Record) -> None:
@@ -69,7 +88,7 @@ def read_record(path: Path) -> tuple[Record, Path]:
         found = json.loads(file.read_bytes())
         check_format(found, file)
         found["cells"] = [_cell(fields) for fields in found["cells"]]
-        record = Record(**{name: found[name] for name in Record._fields})
+        record = Record(**{name: found[name] for name in Record._fields if name in found})
     return record, file.parent if file.name == RECORD else file.resolve().parent.parent
 
 

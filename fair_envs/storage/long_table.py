@@ -22,25 +22,12 @@ _MEASURED = {
     "metric": pa.dictionary(pa.int32(), pa.string()),
     "value": pa.float64(),
 }
-_RESERVED = frozenset(
-    {
-        *_NAMES,
-        *_MEASURED,
-        "horizon",
-        "runs",
-        "status",
-        "reason",
-        "rank",
-        "tied",
-        "mean",
-        "low",
-        "high",
-        "x",
-        "ax",
-        "bound",
-    }
-)
-_STRETCH_ROWS = 2**18
+_SCORECARD = "games runs status reason rank tied mean median tail low high bound measure exponent".split()  # noqa: SIM905
+_RESERVED = frozenset({*_NAMES, *_MEASURED, *_SCORECARD, "horizon", "x", "ax"})
+_STRETCH_ROWS, _FEW_RUNS = 2**18, 16
+
+#: Blocks of runs: each one's cell, as its place among those that are done, its first run, and its numbers.
+_Stretch = list[tuple[int, int, Played]]
 
 #: For each swept option's column, whose option it is ("game", "agent" or "opponent") and its name.
 Options = dict[str, tuple[str, str]]
@@ -78,39 +65,41 @@ def stretches(cells: Sequence[Cell], options: Options, store: Store) -> Iterator
     named = [identity(cell, options) for cell in done]
     columns = {name: _column([row[name] for row in named]) for name in (*_NAMES, *options)}
     columns["horizon"] = pa.array([cell.horizon for cell in done], pa.int64())
-    stretch: dict[int, Played] = {}
+    stretch: _Stretch = []
     rows = 0
     for index, cell in enumerate(done):
-        if rows >= _STRETCH_ROWS:
-            yield _table(columns, stretch)
-            stretch, rows = {}, 0
-        stretch[index] = _measured(store.get(cell.key, cell.runs))
-        rows += stretch[index].values.size
+        for block in _blocks(cell, store):
+            if rows >= _STRETCH_ROWS:
+                yield _table(columns, stretch)
+                stretch, rows = [], 0
+            stretch.append((index, *block))
+            rows += block[1].values.size
     yield _table(columns, stretch)
 
 
-def _measured(played: Played) -> Played:
-    """Without the curves of seats that have no such measure."""
-    kept = np.flatnonzero(~np.isnan(played.values).all(axis=(1, 2))).tolist()
-    metrics, seats = [played.metrics[curve] for curve in kept], [played.seats[curve] for curve in kept]
-    return Played(played.rounds, metrics, seats, played.values.take(kept, axis=0), played.bound, played.seconds)
+def _blocks(cell: Cell, store: Store) -> Iterator[tuple[int, Played]]:
+    """A cell's runs, each block with its first run's number, and without the curves of seats that lack the measure."""
+    size = cell.runs if cell.runs <= _FEW_RUNS else max(1, _STRETCH_ROWS // store.get(cell.key, 1).values.size)
+    for start in range(0, cell.runs, size):
+        played = store.get(cell.key, range(start, min(cell.runs, start + size)))
+        yield start, played.curves(np.flatnonzero(~np.isnan(played.values).all(axis=(1, 2))).tolist())
 
 
-def _table(columns: dict[str, pa.Array], stretch: dict[int, Played]) -> pa.Table:
+def _table(columns: dict[str, pa.Array], stretch: _Stretch) -> pa.Table:
     """The rows of some cells, given by their places in `columns`.
 
     Cells share their chunks of every column but the values, since making those would cost as much as playing.
     """
-    metrics = list(dict.fromkeys(name for played in stretch.values() for name in played.metrics))
+    metrics = list(dict.fromkeys(name for *_, played in stretch for name in played.metrics))
     dictionary = pa.array(metrics, pa.string())
     layouts: dict[Any, list[pa.Array]] = {}
     for_cells = []
-    for played in stretch.values():
-        key = tuple(played.metrics), tuple(played.seats), played.values.shape, played.rounds.tobytes()
+    for _, first_run, played in stretch:
+        key = first_run, tuple(played.metrics), tuple(played.seats), played.values.shape, played.rounds.tobytes()
         if key not in layouts:
             curve, run, checkpoint = np.indices(played.values.shape, np.int32).reshape(3, -1)
             codes = np.array([metrics.index(name) for name in played.metrics], np.int32)
-            arrays = run, played.rounds[checkpoint], np.array(played.seats, np.int32)[curve]
+            arrays = first_run + run, played.rounds[checkpoint], np.array(played.seats, np.int32)[curve]
             layouts[key] = [*map(pa.array, arrays), pa.DictionaryArray.from_arrays(codes[curve], dictionary)]
         for_cells.append([*layouts[key], pa.array(played.values.ravel())])
     chunks = [_constants(values, stretch) for values in columns.values()]
@@ -122,12 +111,12 @@ def _table(columns: dict[str, pa.Array], stretch: dict[int, Played]) -> pa.Table
     return pa.Table.from_arrays(joined, schema=pa.schema(fields))
 
 
-def _constants(values: pa.Array, stretch: dict[int, Played]) -> list[pa.Array]:
-    """For each cell, its entry in `values` once for each of its rows."""
+def _constants(values: pa.Array, stretch: _Stretch) -> list[pa.Array]:
+    """For each block, its cell's entry in `values` once for each of its rows."""
     made: dict[Any, pa.Array] = {}
     chunks = []
     codes = values.dictionary_encode().indices.fill_null(-1).to_numpy()
-    for index, played in stretch.items():
+    for index, _, played in stretch:
         if (key := (codes[index], played.values.size)) not in made:
             made[key] = values.take(np.full(played.values.size, index))
         chunks.append(made[key])

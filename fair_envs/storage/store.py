@@ -12,12 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
 from fair_envs.kit.agent import Bound
 from fair_envs.storage.files import check_format, header, reading, writing
 
 PARTS = "parts"
-_HELD_PARTS = 4
+_HELD_BYTES = 2**26
 _NUMBERS, _TEXTS = pa.list_(pa.float64()), pa.list_(pa.string())
 _COLUMNS = {
     "key": pa.string(),
@@ -50,7 +51,7 @@ class Played(NamedTuple):
 
     Attributes:
         values: Shaped (curves, runs, checkpoints). Each curve has its entry in `metrics` and in `seats`.
-        bound: What is proved for seat 0.
+        bound: What is proved for seat 0, or in self-play for the worst seat.
         seconds: The time that `play` took, compiling aside.
     """
 
@@ -60,6 +61,15 @@ class Played(NamedTuple):
     values: Numbers
     bound: Bound | None
     seconds: float
+
+    def curves(self, kept: list[int]) -> "Played":
+        """Just the curves at these places."""
+        metrics, seats = [self.metrics[curve] for curve in kept], [self.seats[curve] for curve in kept]
+        return Played(self.rounds, metrics, seats, self.values.take(kept, axis=0), self.bound, self.seconds)
+
+    def only(self, metric: str) -> "Played":
+        checks.one_of("metric", metric, dict.fromkeys(self.metrics))
+        return self.curves([curve for curve, name in enumerate(self.metrics) if name == metric])
 
 
 class Origin(NamedTuple):
@@ -88,6 +98,7 @@ class Store:
         self._folder = folder and folder.resolve() / PARTS
         self._places: dict[str, list[_Place]] = defaultdict(list)
         self._held: dict[str, list[Played]] = {}
+        self._held_bytes = 0
         for path in sorted(self._folder.glob("[!.]*.parquet")) if self._folder else ():
             columns = _read(path, ["key", "first_run", "runs"]).to_pydict()
             for row, (key, first_run, runs) in enumerate(zip(*columns.values(), strict=True)):
@@ -116,25 +127,31 @@ class Store:
 
     def _keep(self, name: str, rows: list[Played]) -> None:
         self._held[name] = rows
-        if self._folder and len(self._held) > _HELD_PARTS:
-            del self._held[next(iter(self._held))]
+        self._held_bytes += _size(rows)
+        while self._folder and self._held_bytes > _HELD_BYTES and len(self._held) > 1:
+            self._held_bytes -= _size(self._held.pop(next(iter(self._held))))
 
     def _row(self, place: _Place) -> Played:
         if self._folder and place.part not in self._held:
             self._keep(place.part, _rows(_read(self._folder / place.part)))
         return self._held[place.part][place.row]
 
-    def get(self, key: str, runs: int) -> Played:
-        """A cell's first `runs` runs, joined."""
-        if next(self.gaps(key, runs), None):
+    def get(self, key: str, runs: int | range, metric: str | None = None) -> Played:
+        """A cell's first `runs` runs, or a range of them, joined. With a `metric`, only its curves."""
+        runs = runs if isinstance(runs, range) else range(runs)
+        if next(self.gaps(key, runs.stop), None):
             raise ValueError(f"{self._folder} lacks some of the experiment's runs; run it again to play them")
-        blocks, seconds, reached = [], 0.0, 0
+        blocks, seconds, reached = [], 0.0, runs.start
         for place in sorted(self._places[key]):
-            if reached < (end := min(runs, place.first_run + place.runs)):
-                played = self._row(place)
+            if reached < (end := min(runs.stop, place.first_run + place.runs)):
+                played = self._row(place) if metric is None else self._row(place).only(metric)
                 blocks.append(played.values[:, reached - place.first_run : end - place.first_run])
                 seconds, reached = seconds + played.seconds * (end - reached) / place.runs, end
         return played._replace(values=blocks[0] if len(blocks) == 1 else np.hstack(blocks), seconds=seconds)
+
+
+def _size(rows: list[Played]) -> int:
+    return sum(played.values.nbytes + 4096 for played in rows)  # with a row's lists and small arrays
 
 
 def _table(finished: Sequence[tuple[Origin, Played]]) -> pa.Table:
@@ -144,7 +161,7 @@ def _table(finished: Sequence[tuple[Origin, Played]]) -> pa.Table:
             played.seconds,
             _curves_text(tuple(played.metrics), tuple(played.seats)),
             played.rounds,
-            played.values.astype("<f8", copy=False).data.cast("B"),
+            played.values.astype("<f8", copy=False).tobytes(),  # Arrow would never let go of a memoryview
             *(played.bound or (None, None, None)),
         )
         for origin, played in finished

@@ -1,5 +1,7 @@
 """`compare` gives `play`'s numbers, under the right names."""
 
+import itertools
+import re
 import threading
 
 import matplotlib.pyplot as plt
@@ -12,6 +14,7 @@ from fair_envs.experiments import pieces
 from fair_envs.opponents import Fixed, Switching
 
 ORACLE = " (oracle: true loss)"
+EXPLORER = "Paid (exploring reward)"
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +39,7 @@ def swept():
     ],
 )
 def test_the_table_holds_plays_numbers_however_the_runs_are_cut(game, agent, opponent, monkeypatch):
-    monkeypatch.setattr(pieces, "_TASK_RUNS", 7)
+    monkeypatch.setattr(pieces, "_BUNDLE_RUNS", 7)
     seats = [agent] + [opponent] * (len(load_game(game).shape) - 1)
     keys = ["seat", "metric", "run", "round"]
     tables = compare(game, agent, opponent, 60, runs=19, seed=2), play(game, seats, 60, runs=19, seed=2)
@@ -105,6 +108,35 @@ def test_an_inner_list_fills_the_other_seats_and_a_strategy_is_not_swept():
     assert found.final() == play("tilted_jordan", ["hedge", Fixed([0.9, 0.1]), "uniform"], 20).regret[0, -1, 0]
 
 
+def test_a_list_that_could_be_swept_or_passed_whole_is_refused_with_both_spellings():
+    def shapes(actions):
+        found = compare({"name": "random_zero_sum", "actions": actions}, "uniform", "self", 2, 1)
+        return [re.search(r"\d(x\d)+", cell.description)[0] for cell in found.cells]
+
+    with pytest.raises(ValueError, match=re.escape('{"sweep": [2, 4]}') + ".*" + re.escape("[[2, 4]]")):
+        shapes([2, 4])
+    assert shapes({"sweep": [2, 4]}) == ["2x2", "4x4"] and shapes([[2, 4]]) == ["2x4"]
+    assert shapes([3, [2, 4]]) == ["3x3", "2x4"]
+
+
+def test_a_users_option_whose_default_is_a_list_is_refused_a_bare_list():
+    with pytest.raises(ValueError, match="hidden takes one value or a list"):
+        compare("vertex", {"name": lambda hidden=(8,): Fixed([1, 0, 0]), "hidden": [8, 4]}, "uniform", 2, 1)
+
+
+def test_a_files_columns_are_not_swept(tmp_path):
+    (tmp_path / "data.csv").write_text("a,b,old,young\n0.1,0.6,1,0\n0.8,0.3,0,1\n")
+    game = {"name": tmp_path / "data.csv", "loss_columns": ["a", "b"], "group_columns": ["old", "young"]}
+    assert len(compare(game, "uniform", runs=1).cells) == 1
+
+
+def test_all_who_meet_a_reactive_player_are_ranked_by_policy_regret():
+    found = compare("prisoners_dilemma", ["hedge", "tit_for_tat"], ["tit_for_tat", "uniform", "self"], 50, 2)
+    assert [cell.metric for cell in found.cells] == ["policy_regret"] * 2 + ["regret"] * 2 + ["policy_regret"] * 2
+    direct = play("prisoners_dilemma", ["hedge", "tit_for_tat"], 50, 2).values("policy_regret")[:, -1]
+    assert np.array_equal(found.final(agent="hedge", opponent="tit_for_tat"), direct)
+
+
 class Paid(fair_envs.Agent):
     """Follows what it is paid, as reinforcement learning does."""
 
@@ -120,17 +152,19 @@ class Paid(fair_envs.Agent):
         self.recent[feedback.action] = feedback.earned
 
 
-def test_a_learner_from_pay_has_its_oracle_beside_it():
+def test_a_learner_from_pay_also_plays_under_the_true_and_the_exploring_reward():
     found = compare("spam", [Paid, "uniform"], Switching(), 200, 4)
     told = play(load_game("spam", reward="true"), [Paid(), Switching()], 200, 4)
     assert np.array_equal(found.final(agent="Paid" + ORACLE), told.regret[:, -1, 0])
-    assert not np.array_equal(found.final(agent="Paid"), told.regret[:, -1, 0])
+    exploring = play(load_game("spam", reward="exploring"), [Paid(), Switching()], 200, 4)
+    assert np.array_equal(found.final(agent=EXPLORER), exploring.regret[:, -1, 0])
+    assert len({found.final(agent=name).mean() for name in ("Paid", "Paid" + ORACLE, EXPLORER)}) == 3
     card = found.scorecard().set_index("agent")
-    assert card["rank"].isna().to_dict() == {"Paid": False, "Paid" + ORACLE: True, "uniform": False}
+    assert card["rank"].isna().to_dict() == {"Paid": False, "Paid" + ORACLE: True, EXPLORER: False, "uniform": False}
     assert "reward=true" in card.description["Paid" + ORACLE]
     lines = str(found).splitlines()[2:]
-    assert ORACLE in lines[1 + next(index for index, line in enumerate(lines) if "Paid" in line)]
-    own, oracle, _ = found.plot().lines
+    assert ORACLE in lines[1 + next(index for index, line in enumerate(lines) if "Paid  " in line)]
+    own, oracle, *_ = found.plot().lines
     assert (oracle.get_label(), oracle.get_color(), oracle.get_linestyle()) == ("Paid" + ORACLE, own.get_color(), "--")
 
 
@@ -145,7 +179,8 @@ def test_whoever_is_told_the_loss_is_called_an_oracle_everywhere():
 def test_ppo_has_an_oracle_and_a_frozen_policy_has_none():
     pytest.importorskip("stable_baselines3")
     frozen = {"name": agents.FromFunction(lambda observation: [1, 0, 0]), "label": "frozen"}
-    assert compare("spam", ["ppo", frozen], None, 5, 1).scorecard().agent.tolist() == ["ppo", "ppo" + ORACLE, "frozen"]
+    names = compare("spam", ["ppo", frozen], None, 5, 1).scorecard().agent.tolist()
+    assert names == ["ppo", "ppo" + ORACLE, "ppo (exploring reward)", "frozen"]
 
 
 LOCK = threading.Lock()
@@ -177,6 +212,9 @@ def test_a_failure_warns_and_leaves_the_rest():
         ({"games": "vertx"}, "^games: .*Did you mean 'vertex'"),
         ({"agents": []}, "^agents: the list is empty"),
         ({"rounds": None}, "^rounds: this key is required"),
+        ({"rounds": range(1, 10**12)}, "^rounds: it lists more than 1,000,000 values"),
+        ({"checkpoints": itertools.count(1)}, "^checkpoints: it lists more than 1,000,000 values"),
+        ({"timeout": 0}, "timeout must be positive"),
         ({"jobs": 0}, "jobs must be a whole number"),
         ({"jobs": 2, "scheduler": object()}, "cannot be given with a scheduler"),
     ],

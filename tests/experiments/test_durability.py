@@ -1,25 +1,30 @@
 """Whatever befalls a run, running it again gives the table of an undisturbed one."""
 
 import contextlib
+import errno
 import os
+import re
 import signal
 import time
+from concurrent import futures
 
 import pandas as pd
 import pytest
 
 from fair_envs import atomic
-from fair_envs.experiments import Comparison, pieces
+from fair_envs.experiments import Comparison, pieces, workers
 from fair_envs.storage import files
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="they send SIGKILL")
 
 ALL_RUNS = 12 * 4
-SMALL_TASKS = "from fair_envs.experiments import pieces; pieces._TASK_SECONDS = 0.004"
+PRIVATE = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None, "silence_logs": 50}
+PRIVATE["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+SMALL_BUNDLES = "from fair_envs.experiments import pieces; pieces._BUNDLE_SECONDS = 0.004"
 DIE_WHILE_WRITING = """
 import os, pathlib, signal
 from fair_envs.experiments import pieces
-pieces._TASK_SECONDS, replace, seen = 0.004, pathlib.Path.replace, []
+pieces._BUNDLE_SECONDS, replace, seen = 0.004, pathlib.Path.replace, []
 def torn(draft, target):
     seen.extend([target] * ({where!r} in str(target)))
     if len(seen) == {count}:
@@ -50,7 +55,7 @@ def wait_for(condition):
 def test_a_run_that_is_killed_again_and_again_goes_on_where_it_was(project, check_table):
     deaths = [
         {"prelude": DIE_WHILE_WRITING.format(where="out/parts/", count=3)},
-        {"prelude": SMALL_TASKS, "FAULT": f"die {project.folder / 'died'}"},
+        {"prelude": SMALL_BUNDLES, "FAULT": f"die {project.folder / 'died'}"},
         {"prelude": DIE_WHILE_WRITING.format(where="experiment.json", count=1)},
         {"prelude": DIE_WHILE_WRITING.format(where="results.parquet", count=1)},
     ]
@@ -82,18 +87,68 @@ def test_an_agent_that_always_kills_its_process_fails_alone(project):
     project.file.write_text(
         'rounds = 5\nruns = 1\n[[match]]\ngame = "game.json"\nagents = ["own_agents:Crashing", "own_agents:Greedy"]'
     )
-    process = project.start("--jobs=2", "--no-report")
+    process = project.start("--no-report")
     assert "process that played it died" in process.communicate(timeout=120)[1] and process.returncode == 1
     assert [cell.status for cell in Comparison.load(project.out).cells] == ["failed", "done"]
 
 
+HANGING = """
+rounds = [5, 6, 7]
+runs = 1
+[[match]]
+game = "game.json"
+agents = ["own_agents:Hanging", "own_agents:Greedy", "uniform"]
+"""
+
+
+def test_an_agent_that_hangs_costs_no_other_cell(project):
+    project.file.write_text(HANGING)
+    process = project.start("--no-report")
+    wait_for(lambda: len(list(project.out.glob("parts/[!.]*"))) == 2)
+    process.send_signal(signal.SIGINT)
+    assert "interrupted" in process.communicate(timeout=120)[1]
+    project.edit("experiment.toml", '"own_agents:Hanging", ', "")
+    assert project.run().played == 0
+    project.file.write_text(HANGING.replace("[5, 6, 7]", "5"))
+    (failed,) = project.run(timeout=0.5).failures
+    assert failed.agent.label == "own_agents:Hanging" and "timeout of 0.5 s" in failed.reason
+
+
+def test_a_command_that_is_killed_as_its_workers_start_leaves_none(project):
+    prelude = """
+import os, signal
+from fair_envs.experiments import workers
+workers.wait = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+"""
+    process = project.start("--jobs=2", prelude=prelude)
+    process.communicate(timeout=120)  # its pipes stay open while any worker lives
+    assert process.returncode == -signal.SIGKILL
+
+
+def test_a_file_system_without_locks_is_named_and_works(project, check_table, monkeypatch, capsys):
+    def refusing(*_):
+        raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+
+    monkeypatch.setattr("fcntl.flock", refusing)
+    project.run()
+    assert "has no locks" in capsys.readouterr().err
+    check_table()
+
+
+def test_a_scheduler_without_workers_says_how_to_start_one(project, check_table, monkeypatch, capsys):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **PRIVATE) as cluster:
+        monkeypatch.setattr(workers, "wait", lambda *arguments: (cluster.scale(1), futures.wait(*arguments))[1])
+        project.run(jobs=None, scheduler=cluster.scheduler_address)
+        assert f"no workers. Start one with `dask worker {cluster.scheduler_address}`" in capsys.readouterr().err
+    check_table()
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_same_table(project, check_table):
     distributed = pytest.importorskip("distributed")
-    private = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
-    quiet = {"scheduler_kwargs": {"dashboard_address": "127.0.0.1:0", "dashboard": False}, "silence_logs": 50}
     faulty = {"env": {"FAULT": f"die {project.folder / 'died'}"}}
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **private | quiet | faulty) as cluster,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **PRIVATE | faulty) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         before = client.run(os.getpid)
@@ -104,10 +159,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(project, check_table
 
 def test_a_second_command_on_a_folder_waits_and_repeats_nothing(project, check_table):
     paused = project.folder / "paused"
-    first = project.start("--jobs=1", "--no-report", prelude=SMALL_TASKS, FAULT=f"pause {paused}")
+    first = project.start("--jobs=1", "--no-report", prelude=SMALL_BUNDLES, FAULT=f"pause {paused}")
     wait_for(paused.exists)
     second = project.start("--jobs=1", "--no-report")
-    assert "Waiting for another command" in second.stderr.readline()
+    assert re.match("Waiting for another command.*delete out/.lock", second.stderr.readline())
     (paused / "go").touch()
     assert f"played now: {ALL_RUNS}." in first.communicate(timeout=120)[0]
     assert "played now: 0." in second.communicate(timeout=120)[0]
@@ -141,7 +196,7 @@ def test_a_full_disk_is_named_and_spares_earlier_results(project, check_table, w
 
 
 def test_a_failed_cell_is_reported_spares_the_rest_and_is_tried_again(project, check_table, monkeypatch, capsys):
-    monkeypatch.setattr(pieces, "_TASK_SECONDS", 0.004)
+    monkeypatch.setattr(pieces, "_BUNDLE_SECONDS", 0.004)
     monkeypatch.setenv("FAULT", "raise")
     assert project.command("--jobs=1") == 1
     printed = capsys.readouterr()

@@ -16,6 +16,9 @@ from fair_envs.experiments import plan, spec
         ("runs = 4", "runs = true", "runs: it must be a whole number"),
         ("runs = 4", "runs = 1e9", "runs: it is 1,000,000,000, and the limit is"),
         ("runs = 4", "runs = ", "line 2"),
+        pytest.param("runs = 4", f"runs = {'[' * 5000}{']' * 5000}", "nested too deeply", id="deep lists"),
+        pytest.param("[0, 0.3]", f"{'[' * 99}{']' * 99}", "nested too deeply", id="deep option"),
+        pytest.param("runs", f"runs{'.a' * 10**5}", "nested too deeply", id="deep key"),
         ("[20, 50]", '[20, "50"]', "rounds[1]: it must be a whole number"),
         ("rounds = [20, 50]", "", "match[0].rounds: this key is required"),
         ("seed = 3", "seed = -1", "seed: it must be a whole number, 0 or more"),
@@ -61,6 +64,12 @@ def test_a_match_overrides_the_top_and_swept_options_become_columns(project):
     table = pd.read_parquet(project.out / "results.parquet")
     assert list(table) == ["game", "agent", "opponent", "alpha", "horizon", "run", "round", "seat", "metric", "value"]
     assert (set(table.run), set(table.horizon), set(table.alpha.dropna())) == ({0, 1}, {10}, {0, 0.3})
+
+
+def test_a_sweep_can_be_spelled_out(project):
+    expected = project.run().to_frame()
+    project.edit("experiment.toml", "[0, 0.3]", "{ sweep = [0, 0.3] }")
+    assert project.run().to_frame().equals(expected)
 
 
 def test_a_file_saved_on_windows_reads_the_same(project):

@@ -21,11 +21,12 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--jobs", metavar="N", type=int, help="how many processes to use (default: one for each core)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="play on the Dask cluster at this address")
+    parser.add_argument("--timeout", metavar="SECONDS", type=float, help="fail a cell whose run takes longer than this")
     parser.add_argument("--no-report", dest="report", action="store_false", help="write only the results")
 
 
 def workers(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {"jobs": arguments.jobs, "scheduler": arguments.scheduler, "report": arguments.report}
+    return {name: getattr(arguments, name) for name in ("jobs", "scheduler", "timeout", "report")}
 
 
 def run(arguments: argparse.Namespace) -> int:

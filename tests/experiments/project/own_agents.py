@@ -36,6 +36,11 @@ class Crashing(Greedy):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
+class Hanging(Greedy):
+    def update(self, feedback):
+        time.sleep(600)
+
+
 def misbehave(fault, mark=""):
     if fault == "raise":
         raise ZeroDivisionError("a bug of the user's")
