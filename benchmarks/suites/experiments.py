@@ -43,7 +43,28 @@ def calls(cells, runs, rounds):
     return Work("its `play` calls", run, cells * rounds * runs)
 
 
+def many_games(rounds):
+    games, players = [load_game("random_matrix", seed=seed) for seed in range(200)], ["exp3_ix", "informed_hedge"]
+
+    def cells():
+        found = compare(games, *players, rounds, runs=1, jobs=1)
+        return found.curve(found.cells[0]).values[0]
+
+    ours = Work(f"`compare`, 200 games, one run of {rounds:,} rounds each", cells, 200 * rounds)
+    rival = Work("`play` on the list", lambda: play(games, players, rounds, workers=1).values()[0], 200 * rounds)
+    return Comparison(ours, rival, 0.7, np.testing.assert_array_equal)
+
+
+def drawing_nothing(rounds):
+    def runs(count):
+        return lambda: compare("tilted_jordan", "optimistic_hedge", "self", rounds, count, jobs=1).final()[-1]
+
+    ours = Work(f"`compare`, 32 runs of {rounds:,} rounds that draw nothing", runs(32), rounds)
+    return Comparison(ours, Work("one run", runs(1), rounds), 0.7, np.testing.assert_array_equal)
+
+
 def comparisons():
+    yield from (many_games(10**5), many_games(10**6), drawing_nothing(10**6))
     # Costing under 20% more is running at over 1 / 1.2 of the speed.
     for size in ((1000, 1, 1000), (1000, 1, 10_000), (1000, 4, 1000), (1000, 16, 10_000)):
         yield Comparison(experiment(*size), calls(*size), 0.834, np.testing.assert_array_equal)

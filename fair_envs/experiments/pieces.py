@@ -60,11 +60,11 @@ def pieces_of(key: str, recipe: Recipe, gaps: Iterable[range]) -> Iterator[Piece
     elif runs > 1 and runs * each > 20 * _CALL and not (in_python or author) and _draws_nothing(recipe):
         size, each = most, each / min(most, runs)
     can_share = not (in_python or recipe.batched_runs) and runs <= _FEW_RUNS and math.prod(game.shape) <= _SMALL_GAME
+    shared = (type(game), game.shape, game.structure(), *recipe._replace(first_run=0)[1:]) if can_share else None
     for gap in gaps:
         for start in range(0, len(gap), size):
             own = gap[start : start + size]
-            call = (type(game), game.shape, game.structure(), *recipe[1:]) if can_share else (key, own.start)
-            yield Piece(key, recipe, own, _CALL + each * len(own), call, author)
+            yield Piece(key, recipe, own, _CALL + each * len(own), shared or (key, own.start), author)
 
 
 def _most_runs(recipe: Recipe) -> int:

@@ -40,6 +40,8 @@ class Recipe(NamedTuple):
     metrics: tuple[str, ...]
     #: With a batched agent, a run depends on those beside it, and so on how many there are.
     batched_runs: int = 0
+    #: The number that `play` gives the cell's run 0. The benchmark sets it, so that no two games share their draws.
+    first_run: int = 0
 
     @property
     def players(self) -> list[Agent]:

@@ -66,6 +66,7 @@ def _attempts(pieces: list[Piece], clock: Stopwatch, threads: int) -> list[Attem
 def _played(pieces: list[Piece], clock: Stopwatch, threads: int) -> list[Played]:
     recipe, began = pieces[0].recipe, clock.now()
     games = [piece.recipe.game.things[0] for piece in pieces for _ in piece.runs]
+    numbers = [piece.recipe.first_run + run for piece in pieces for run in piece.runs]
     result = play(
         games if len(pieces) > 1 else games[0],
         recipe.players,
@@ -76,7 +77,7 @@ def _played(pieces: list[Piece], clock: Stopwatch, threads: int) -> list[Played]
         metrics=recipe.metrics,
         workers=threads,
         progress=False,
-        first_run=[run for piece in pieces for run in piece.runs] if len(pieces) > 1 else pieces[0].runs.start,
+        first_run=numbers if len(pieces) > 1 else numbers[0],
     )
     each, count = (clock.now() - began) / len(games), len(result.agents)
     values = np.concatenate([*result.metrics.values(), *result.details.values()], axis=2).transpose(2, 0, 1)
