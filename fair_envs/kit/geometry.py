@@ -3,7 +3,6 @@
 # ruff: noqa: F401
 
 from fair_envs.games.partial_monitoring.classification import (
-    MINIMAX_AGENTS,
     Classification,
     Wanted,
     classify,

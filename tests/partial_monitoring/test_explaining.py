@@ -10,10 +10,11 @@ from fair_envs.cli.main import main
     "arguments, phrases",
     [
         (["spam", "cost=0"], ["is trivial", "Always play 'ask'"]),
-        (["spam"], ["is easy", "neighborhood_watch2", "rel_exp3", "C: 'ask', for P('spam') from 1/3 to 2/3"]),
+        (["spam"], ["is easy", "agent exo", "rel_exp3", "C: 'ask', for P('spam') from 1/3 to 2/3"]),
         (["spam"], ["A" * 20 + "C" * 20 + "B" * 20]),
         (["spam", "cost=1/2"], ["is easy", "'ask' is degenerate", "playing 'ask': -1 on seeing 0, 1 on seeing 1"]),
-        (["spam", "cost=0.7"], ["is hard", "forced_exploration", "(0.75, 0.25)", "(0.25, 0.75)"]),
+        (["spam", "cost=0.7"], ["is hard", "agent exo", "(0.75, 0.25)", "(0.25, 0.75)"]),
+        (["dynamic_pricing", "prices=11"], ["agent forced_exploration"]),
         (["hopeless"], ["is hopeless", "No agent can learn"]),
         (["exhibit3"], ["is easy", "A A A A A A A A B B B B B B B B"]),
         (["dynamic_pricing", "prices=7"], ["is hard", "9 more pairs"]),
@@ -42,6 +43,10 @@ def test_the_command_draws_a_file_whatever_the_names(tmp_path):
 def test_a_drawing_that_fails_leaves_nothing(game, file, message, tmp_path, capsys):
     assert main(["classify", game, "--plot", str(tmp_path / file)]) == 1
     assert message in capsys.readouterr().err and not list(tmp_path.iterdir())
+
+
+def test_a_notebook_shows_the_verdict_as_a_table():
+    assert "2 (locally observable)" in load_game("spam").classify()._repr_html_()
 
 
 def area(polygon):

@@ -59,6 +59,8 @@ def test_data_frames_give_their_labels_and_are_matched_by_them():
         (lambda: PartialMonitoringGame([[0, np.nan], [1, 0]], BLANK), r"loss\[0, 1\]"),
         (lambda: PartialMonitoringGame([[0, 1], ["1/0", 0]], BLANK), r"loss\[1, 0\]"),
         (lambda: PartialMonitoringGame([[0, 1], ["1e999999999", 0]], BLANK), r"loss\[1, 0\]"),
+        (lambda: load_game("spam", cost="1e-0_999999999"), "cost"),
+        (lambda: load_game("spam", cost="1e-" + "\N{ARABIC-INDIC DIGIT NINE}" * 9), "cost"),
         (lambda: PartialMonitoringGame(BLANK, [[0, None], [0, 0]]), r"feedback\[0, 1\]"),
         (lambda: PartialMonitoringGame(BLANK, BLANK, "estimate"), "Did you mean 'estimated'"),
         (lambda: load_game("spam", payoff_range=(0, 0.5)), "payoff_range"),

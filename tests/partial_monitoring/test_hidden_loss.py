@@ -11,6 +11,7 @@ import fair_envs
 from fair_envs import Agent, CannotPlayError, PartialMonitoringGame, load_game, play
 from fair_envs.opponents import BestResponse, Fixed, Replay
 from fair_envs.seats.fields import FIELDS
+from tests.partial_monitoring.test_learners import NAMES
 
 ROUNDS = 40
 GAMES = {
@@ -117,7 +118,7 @@ def test_play_leaks_nothing_to_a_python_agent(game, reward):
     assert sum(entry.get("earned", 0) for entry in first) == pytest.approx(-lost.sum())
 
 
-@pytest.mark.parametrize("name", ["neighborhood_watch2", "rel_exp3", "forced_exploration", "cbp", "rand_cbp", "tspm"])
+@pytest.mark.parametrize("name", NAMES)
 def test_play_leaks_nothing_to_a_compiled_agent(name):
     first, second, _ = twin_matches(GAMES["spam"], name)
     assert (first.strategies[0] == second.strategies[0]).all()

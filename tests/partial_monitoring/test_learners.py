@@ -1,3 +1,4 @@
+import dataclasses
 import json
 from fractions import Fraction
 from pathlib import Path
@@ -27,7 +28,7 @@ from tests.plain import partial_monitoring as plain
 REFERENCE = json.loads((Path(__file__).parents[1] / "data" / "partial_monitoring.json").read_text())
 GAMES = {entry["name"]: PartialMonitoringGame(entry["loss"], entry["feedback"]) for entry in REFERENCE}
 GAMES |= {name: game for name, maker in MAKERS.items() if (game := maker()).family == "partial_monitoring"}
-NAMES = ["neighborhood_watch2", "rel_exp3", "forced_exploration", "cbp", "rand_cbp", "tspm"]
+NAMES = ["neighborhood_watch2", "rel_exp3", "forced_exploration", "cbp", "rand_cbp", "tspm", "ids", "exo"]
 
 
 def objection(name, verdict):
@@ -35,6 +36,8 @@ def objection(name, verdict):
         return "hopeless"
     if name == "neighborhood_watch2" and verdict.kind == "hard":
         return "not locally observable"
+    if name == "exo" and verdict.unknowns > 500:
+        return "limit"
     return "point-local" if name == "rel_exp3" and not verdict.point_local else None
 
 
@@ -43,7 +46,7 @@ def learnable(name):
 
 
 def started(agent, game, horizon=None):
-    agent.start(game.seat(0, horizon))
+    agent.start(dataclasses.replace(game.seat(0, horizon), rng=np.random.default_rng(0)))
     return agent
 
 
@@ -52,14 +55,28 @@ def show(game, players, t, action, outcome, probability=1.0):
         player.update(Feedback(t=t, action=action, probability=probability, symbol=game.symbols[action, outcome]))
 
 
-def follow(name, game, rounds, outcomes, rng):
+class SameDraws:
+    """NumPy's own SFC64, giving the numbers that a started agent is about to draw."""
+
+    def __init__(self, agent):
+        self.bits = np.random.SFC64()
+        self.bits.state |= {"state": {"state": agent.saved_state()["random"].view(np.uint64)}}
+
+    def random(self):
+        return (int(self.bits.random_raw()) >> 12) / 2**52
+
+
+def follow(name, game, rounds, outcomes, rng, has_horizon=True):
     """Our agent and the plain one, on one history."""
-    ours, theirs = (started(kind(), game, rounds) for kind in (registry.agent_class(name), plain.AGENTS[name]))
+    kinds = registry.agent_class(name), plain.AGENTS[name]
+    ours, theirs = (started(kind(), game, rounds if has_horizon else None) for kind in kinds)
+    theirs.rng, rounding = SameDraws(ours), 1e-6 if name in ("exo", "ids") else 1e-9
     for t in range(1, rounds + 1):
         x = theirs.strategy(None)
-        np.testing.assert_allclose(ours.strategy(None), x, atol=1e-9, err_msg=f"round {t} of {game.loss}")
+        np.testing.assert_allclose(ours.strategy(None), x, atol=rounding, err_msg=f"round {t} of {game.loss}")
         action = x[:-1].cumsum().searchsorted(rng.random())
         show(game, (ours, theirs), t, action, outcomes[:-1].cumsum().searchsorted(rng.random()), x[action])
+    return ours, theirs
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -76,11 +93,38 @@ def test_each_game_is_played_or_refused_with_the_reason(name):
             assert not result.regret[..., 0].any() and (result.strategies[0][..., verdict.pareto[0]] == 1).all()
 
 
+def has_rival_estimators(game):
+    """Whether several global estimators are least, so that two right implementations may differ."""
+    cells = plain.geometry(game.seat())
+    pairs = [(a, cells.pareto[0]) for a in cells.pareto[1:]]
+    return not np.allclose(
+        *([cells.estimator(pair, cells.actions, nudge) for pair in pairs] for nudge in (1e-4, -1e-4))
+    )
+
+
 @pytest.mark.parametrize("name", NAMES[:4])
 def test_agents_follow_plain_numpy_round_by_round(name):
     rng = np.random.default_rng(0)
-    for game in learnable(name):
+    games = [game for game in learnable(name) if name != "forced_exploration" or not has_rival_estimators(game)]
+    assert len(games) > len(learnable(name)) / 2
+    for game in games:
         follow(name, game, 150, rng.dirichlet(np.ones(game.shape[1]) / 2), rng)
+
+
+@pytest.mark.parametrize("title", ["spam", "label_efficient", "dynamic_pricing", "exhibit4", "dueling_bandit"])
+@pytest.mark.parametrize("name", ["tspm", "ids"])
+def test_samplers_follow_plain_numpy_given_the_same_draws(name, title):
+    game, rng = GAMES[title], np.random.default_rng(0)
+    ours, theirs = follow(name, game, 200 if title == "spam" else 25, rng.dirichlet(np.ones(game.shape[1]) * 5), rng)
+    np.testing.assert_allclose(ours.state.posterior.u, theirs.u, atol=1e-7)
+
+
+@pytest.mark.parametrize("title", ["spam", "label_efficient", "dynamic_pricing", "exhibit4", "theorem5"])
+@pytest.mark.parametrize("has_horizon", [True, False])
+def test_exo_follows_plain_numpy_and_has_its_certificate(title, has_horizon):
+    game, rng = GAMES[title], np.random.default_rng(0)
+    ours, theirs = follow("exo", game, 150, rng.dirichlet(np.ones(game.shape[1]) / 2), rng, has_horizon)
+    assert ours.state.certificate[0] == pytest.approx(theirs.certificate)
 
 
 def test_rel_exp3_follows_plain_numpy_once_actions_drop_out_and_beyond_64_of_them():
@@ -106,9 +150,9 @@ def test_cbp_finds_the_region_that_linear_programs_find(title):
     assert len(seen) > 1
 
 
-def test_rand_cbp_is_cbp_when_it_always_draws_the_top_point():
-    game, source = GAMES["dynamic_pricing"], Fixed([0.1, 0.4, 0.2, 0.2, 0.1])
-    regrets = [play(game, [agent, source], 3000).regret for agent in (agents.CBP(), agents.RandCBP(top_probability=1))]
+def test_rand_cbps_top_point_is_one_step_short_of_cbps_width():
+    pair = agents.CBP(1.01 * (19 / 20) ** 2), agents.RandCBP(top_probability=1)
+    regrets = [play("bandit", [agent, Fixed([0.1, 0.4, 0.3, 0.2])], 3000).regret for agent in pair]
     assert (regrets[0] == regrets[1]).all()
 
 
@@ -118,36 +162,23 @@ def test_rand_cbp_decides_as_often_as_its_widths_say():
     for t, (action, outcome) in enumerate([(0, 0), (1, 0), *[(1, 1)] * 8], 1):
         show(game, [agent], t, action, outcome)
     # The estimator is (0; 1, -1), so the estimate is -7/9 and the spread 1/3. Only while in doubt does it taste.
-    points = np.linspace(0, np.sqrt(1.01 * np.log(11)), 20)[:-1]
+    points = np.linspace(0, np.sqrt(1.01 * np.log(11)), 21)[:-1]
     assert points.max() / 3 < 7 / 9 and all(agent.strategy()[0] == 1 for _ in range(50))
     for t in range(11, 15):
         show(game, [agent], t, 1, 0)
-    points = np.linspace(0, np.sqrt(1.01 * np.log(15)), 20)[:-1]
+    points = np.linspace(0, np.sqrt(1.01 * np.log(15)), 21)[:-2]
     chance = np.average(points / np.sqrt(13) > 3 / 13, weights=np.exp(-(points**2) / 2))
     assert stats.binomtest(int(sum(agent.strategy()[1] for _ in range(4000))), 4000, chance).pvalue > 1e-3
 
 
-@pytest.mark.parametrize("rejection", [0, 1])
-def test_tspm_samples_its_posterior(rejection):
-    game, counts = GAMES["exhibit3"], np.array([5, 2, 1])
-    agent = started(agents.TSPM(rejection), game)
-    for t, outcome in enumerate(np.repeat(range(3), counts), 1):
-        show(game, [agent], t, 2, outcome)
-    draws = np.array([(agent.strategy(), agent.state.belief)[1] for _ in range(1500)])
-    rng = np.random.default_rng(0)
-    if rejection:
-        expected = rng.dirichlet(counts + 1, 20_000)
-    else:
-        expected = rng.dirichlet(np.ones(3), 60_000)
-        expected = expected[rng.random(len(expected)) < np.exp(-4 * ((expected - counts / 8) ** 2).sum(axis=1))]
-    assert agent.state.capped[0] == 0
-    assert all(stats.ks_2samp(draws[:, i], expected[:, i]).pvalue > 1e-3 for i in range(3))
-
-
-def test_tspm_still_learns_when_its_attempts_run_out():
-    game = load_game("bandit", arms=3)
-    result = play(game, [agents.TSPM(attempts=3), Fixed(np.eye(8)[3])], 2000, keep="learners")
-    assert result.learners[0][0].state.capped[0] > 1900 and result.regret[0, -1, 0] < 100
+def test_rand_cbp_draws_a_width_for_each_pair():
+    game = GAMES["spam"]
+    agent = started(agents.RandCBP(), game)
+    for t, (action, outcome) in enumerate([(0, 0), (1, 0), *[(2, 0), (2, 1)] * 4], 1):
+        show(game, [agent], t, action, outcome)
+    # The two pairs mirror each other, so one width would decide both or neither.
+    decided = np.array([(agent.strategy(), agent.state.cbp.region.signs != 0)[1] for _ in range(500)])
+    assert decided.mean(axis=0).min() > 0.3 and abs(np.corrcoef(decided.T)[0, 1]) < 0.15
 
 
 @st.composite
@@ -210,7 +241,7 @@ def test_play_is_the_same_in_any_units(name):
     assert (game.loss.min(), game.loss.max()) == (0, 1) and ours == pytest.approx(64 * theirs)
 
 
-@pytest.mark.parametrize("name", ["neighborhood_watch2", "cbp", "rand_cbp", "tspm"])  # whose rules are scale-free
+@pytest.mark.parametrize("name", ["neighborhood_watch2", "cbp", *NAMES[4:]])  # whose rules are scale-free
 def test_tiny_exact_losses_are_learnt_like_large_ones(name):
     game = GAMES["apple_tasting"]
     tiny = game.replace(loss=np.eye(2, dtype=int) * Fraction(1, 2**100))
@@ -242,9 +273,11 @@ def test_a_symbol_that_the_action_never_shows_is_an_error():
     assert learner.act() == 1
 
 
-def test_the_minimax_agent_goes_by_class():
-    assert type(agents.minimax_agent("spam")) is type(agents.minimax_agent("trivial")) is agents.NeighborhoodWatch2
-    assert type(agents.minimax_agent(load_game("spam", cost=0.7))) is agents.ForcedExploration
+def test_the_minimax_agent_goes_by_size_and_class():
+    assert type(agents.minimax_agent("spam")) is type(agents.minimax_agent("label_efficient")) is agents.ExO
+    assert type(agents.minimax_agent(load_game("dynamic_pricing", prices=10))) is agents.ExO
+    assert type(agents.minimax_agent(load_game("dynamic_pricing", prices=11))) is agents.ForcedExploration
+    assert type(agents.minimax_agent(load_game("bandit", arms=5))) is agents.NeighborhoodWatch2
     with pytest.raises(CannotPlayError, match=r"hopeless, so no agent exists.*\(3/4, 1/4\)"):
         agents.minimax_agent("hopeless")
 
@@ -261,6 +294,8 @@ def test_the_minimax_agent_goes_by_class():
         (lambda: agents.TSPM(attempts=0), "attempts"),
         (lambda: agents.ForcedExploration().learner(GAMES["spam"].seat()), "horizon"),
         (lambda: agents.CBP().learner(Seat(actions=3)), "partial-monitoring game"),
+        (lambda: agents.ExO().learner(load_game("bandit", arms=7).seat()), "903, and its limit is 500"),
+        (lambda: play("hopeless", ["exo", "uniform"], 10), r"hopeless.*\(3/4, 1/4\)"),
         (lambda: play("spam", ["uniform", "cbp"], 10), "symbol"),
         (lambda: play(load_game("dynamic_pricing", prices=300), ["cbp", "uniform"], 10), "limit"),
     ],

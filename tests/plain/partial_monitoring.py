@@ -1,6 +1,6 @@
 """Partial monitoring in plain NumPy, for losses in [0, 1] and games that are not trivial.
 
-The cells and the least estimators come from the classifier, once for each game. All that happens in a round is here.
+They read only the two matrices from their seat. The cells and estimators are worked out anew, once for each game.
 """
 
 import functools
@@ -8,32 +8,24 @@ import math
 from fractions import Fraction
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import linprog
-from scipy.special import rel_entr
 
 from fair_envs import Agent, Feedback, PartialMonitoringGame
-from fair_envs.games.partial_monitoring.classification import classify
 from tests.plain.fair_zero_sum import softmax
+from tests.plain.monitoring_exo import ExO
+from tests.plain.monitoring_geometry import geometry
+from tests.plain.monitoring_posterior import IDS, TSPM
 
 
-def estimators(verdict, wanted):
+def estimators(cells, wanted):
     """A table [pair, action, symbol], for pairs that each come with the actions that they may use."""
-    table = np.zeros((len(wanted), len(verdict.actions), verdict.symbols.max() + 1))
-    for k, values in enumerate(verdict.least_values(wanted, as_floats=True)):
-        for c, each in values.items():
-            table[k, c, verdict.symbols[c]] = each[verdict.blocks[c]]
-    return table
+    return np.array([cells.estimator(pair, actions) for pair, actions in wanted])
 
 
 @functools.cache
-def against_first(verdict, actions):
-    table = estimators(verdict, [((a, verdict.pareto[0]), actions) for a in verdict.pareto[1:]])
+def against_first(cells, actions):
+    table = estimators(cells, [((a, cells.pareto[0]), actions) for a in cells.pareto[1:]])
     return np.concatenate([np.zeros_like(table[:1]), table])
-
-
-def signal_matrices(seat):
-    return 1.0 * (seat.symbols[:, None, :] == np.arange(seat.symbols.max() + 1)[:, None])
 
 
 def stationary(chain):
@@ -47,14 +39,14 @@ def stationary(chain):
 
 
 @functools.cache
-def watch_graph(verdict):
+def watch_graph(cells):
     """For each edge (j, a), with j and a as places among the Pareto actions: v^aj, and who is in N_aj."""
-    pareto, shared = list(verdict.pareto), verdict.cells.neighborhoods
-    table, pairs = estimators(verdict, list(shared.items())), np.searchsorted(pareto, list(shared))
+    pareto, shared = list(cells.pareto), cells.neighborhoods
+    table, pairs = estimators(cells, list(shared.items())), np.searchsorted(pareto, list(shared))
     edges = np.vstack([pairs[:, ::-1], pairs, [(j, j) for j in range(len(pareto))]])
     values = np.concatenate([table, -table, np.zeros((len(pareto), *table.shape[1:]))])
-    members = [*shared.values(), *shared.values(), *((j, *verdict.duplicates[j]) for j in pareto)]
-    watchers = np.array([np.bincount(each, minlength=len(verdict.actions)) for each in members], float)
+    members = [*shared.values(), *shared.values(), *(cells.alike[j] for j in pareto)]
+    watchers = np.array([np.bincount(each, minlength=len(cells.actions)) for each in members], float)
     return tuple(edges.T), np.ascontiguousarray(values.transpose(1, 2, 0)), watchers
 
 
@@ -62,10 +54,10 @@ class NeighborhoodWatch2(Agent):
     needs = ("action", "symbol")
 
     def start(self, seat):
-        verdict = classify(seat)
-        loss = seat.loss[verdict.cells.leader]
-        self.edges, self.values, watchers = watch_graph(verdict)
-        self.pareto, self.kept = list(verdict.pareto), watchers.any(axis=0)
+        cells = geometry(seat)
+        loss = seat.loss
+        self.edges, self.values, watchers = watch_graph(cells)
+        self.pareto, self.kept = list(cells.pareto), watchers.any(axis=0)
         self.watchers, self.count, self.size = watchers[:, self.kept], self.kept.sum(), abs(self.values).max()
         self.gamma = min(0.5, math.sqrt(self.count * math.log(self.count / 0.05) / seat.horizon))
         self.eta = self.gamma / (self.size * self.count)
@@ -73,7 +65,7 @@ class NeighborhoodWatch2(Agent):
         self.losses[self.edges] = 0
         self.mixtures = []
         for d in np.setdiff1d(np.flatnonzero(self.kept), self.pareto):
-            a, b = next(pair for pair, members in verdict.cells.neighborhoods.items() if d in members)
+            a, b = next(pair for pair, members in cells.neighborhoods.items() if d in members)
             i = abs(loss[a] - loss[b]).argmax()
             self.mixtures.append((d, a, b, (loss[d, i] - loss[b, i]) / (loss[a, i] - loss[b, i])))
 
@@ -100,8 +92,8 @@ class ForcedExploration(Agent):
     needs = ("action", "probability", "symbol")
 
     def start(self, seat):
-        verdict = classify(seat)
-        self.pareto, self.values = list(verdict.pareto), against_first(verdict, verdict.actions)
+        cells = geometry(seat)
+        self.pareto, self.values = list(cells.pareto), against_first(cells, cells.actions)
         w = abs(self.values).max(axis=(0, 2))
         self.gamma = min(0.5, (w.sum() ** 2 * math.log(len(self.pareto)) / seat.horizon) ** (1 / 3))
         self.eta = min(self.gamma / w.sum(), (self.gamma / w.sum()) ** 2)
@@ -117,12 +109,12 @@ class ForcedExploration(Agent):
 
 
 @functools.cache
-def relative_estimators(verdict):
+def relative_estimators(cells):
     """v^aB at [B, a, action, symbol], its largest magnitudes, the actions that it needs, and who touches whom."""
-    far, pareto, pairs = against_first(verdict, verdict.pareto), list(verdict.pareto), verdict.cells.touching
+    far, pareto, pairs = against_first(cells, tuple(cells.pareto)), cells.pareto, list(cells.touching)
     values, touching = far[None] - far[:, None], np.zeros((len(pareto),) * 2)
     a, b = np.searchsorted(pareto, pairs).T
-    values[b, a] = estimators(verdict, [(pair, pair) for pair in pairs])
+    values[b, a] = estimators(cells, [(pair, pair) for pair in pairs])
     values[a, b], touching[a, b], touching[b, a] = -values[b, a], 1, 1
     own = np.eye(len(pareto), dtype=bool)
     needed = (abs(values[:, :, pareto]) > 1e-12).any(axis=3) | own[None] | own[:, None]
@@ -133,9 +125,9 @@ class RelExp3(Agent):
     needs = ("action", "probability", "symbol")
 
     def start(self, seat):
-        verdict = classify(seat)
-        self.values, self.sizes, self.needed, touching = relative_estimators(verdict)
-        self.pareto, self.actions, count = list(verdict.pareto), seat.actions, len(verdict.pareto)
+        cells = geometry(seat)
+        self.values, self.sizes, self.needed, touching = relative_estimators(cells)
+        self.pareto, self.actions, count = list(cells.pareto), seat.actions, len(cells.pareto)
         crowd = 2 + (touching @ touching)[touching > 0].max()
         self.rate = math.sqrt(math.log(count) / (4 * crowd)) / self.sizes[touching > 0].max()
         self.cap, self.losses, self.t = 1 / (4 * count * self.sizes.max()), np.zeros(count), 0
@@ -160,12 +152,12 @@ class CBP(Agent):
     needs = ("action", "symbol")
 
     def start(self, seat):
-        self.verdict, self.loss, self.rng, self.t = classify(seat), seat.loss, seat.rng, 0
-        self.pairs, signals = list(self.verdict.cells.neighborhoods), signal_matrices(seat)
+        self.cells, self.loss, self.rng, self.t = geometry(seat), seat.loss, seat.rng, 0
+        self.pairs, signals = list(self.cells.neighborhoods), self.cells.signals
         self.gaps = np.array([seat.loss[a] - seat.loss[b] for a, b in self.pairs])
         values = np.zeros((len(self.pairs), *signals.shape[:2]))
         for k, pair in enumerate(self.pairs):
-            observers = list(self.verdict.observers(pair))
+            observers = list(self.cells.observers(pair))
             solution = np.linalg.lstsq(np.concatenate(signals[observers]).T, self.gaps[k])[0]
             values[k, observers] = solution.reshape(len(observers), -1).round(15)
         self.values, self.sizes = values.reshape(len(values), -1), abs(values).max(axis=2)
@@ -188,11 +180,11 @@ class CBP(Agent):
         if not self.meets(region):
             return self.survey(0 * signs)
         beaten = {pair[int(sign < 0)] for pair, sign in zip(self.pairs, signs, strict=True) if sign}
-        alive = [a for a in self.verdict.pareto if a not in beaten and self.meets(region, a)]
+        alive = [a for a in self.cells.pareto if a not in beaten and self.meets(region, a)]
         plausible, observers = np.zeros((2, len(self.loss)), bool)
         plausible[alive] = True
         for pair, gap in zip(self.pairs, self.gaps, strict=True):
-            near, seen = list(self.verdict.neighborhoods[pair]), list(self.verdict.observers(pair))
+            near, seen = list(self.cells.neighborhoods[pair]), list(self.cells.observers(pair))
             is_news = not (plausible[near].all() and (plausible | observers)[seen].all())
             if is_news and pair[0] in alive and pair[1] in alive and self.meets(region, pair[0], gap):
                 plausible[near] = observers[seen] = True
@@ -222,50 +214,9 @@ class CBP(Agent):
 
 class RandCBP(CBP):
     def width(self, widest):
-        if self.rng.random() < 1e-6:
-            return widest
-        points = np.arange(19) * (widest / 19)
-        weights = np.exp(-(points**2) / 2).cumsum()
-        return points[weights.searchsorted(self.rng.random() * weights[-1])]
-
-
-class TSPM(Agent):
-    needs = ("action", "symbol")
-
-    def start(self, seat):
-        self.signals, self.rng, self.pareto = signal_matrices(seat), seat.rng, list(classify(seat).pareto)
-        self.loss, self.moves, outcomes = seat.loss[self.pareto], np.eye(seat.actions), seat.shape[1]
-        self.precision, self.shift = 0.001 * np.eye(outcomes), np.zeros(outcomes)
-        self.counts = np.zeros(self.signals.shape[:2])
-        self.basis = np.vstack([np.eye(outcomes - 1), -np.ones(outcomes - 1)])  # u = basis @ x + the last corner
-
-    def belief(self):
-        lower = cholesky(self.basis.T @ self.precision @ self.basis, lower=True, check_finite=False)
-        centre = solve_triangular(lower, self.basis.T @ (self.shift - self.precision[-1]), lower=True)
-        plays = self.counts.sum(axis=1, keepdims=True)
-        frequencies, best, nearest = self.counts / np.maximum(plays, 1), None, -np.inf
-        for batch in (10, 90, 900):
-            noise = self.rng.standard_normal((len(centre), batch))
-            draws = (self.basis @ solve_triangular(lower.T, centre[:, None] + noise, check_finite=False)).T
-            draws[:, -1] += 1
-            if len(inside := draws[draws.min(axis=1) > 0]):
-                masses = np.tensordot(inside, self.signals, (1, 2))
-                scores = (plays * ((frequencies - masses) ** 2 / 2 - rel_entr(frequencies, masses))).sum(axis=(1, 2))
-                scores += self.rng.exponential(size=len(inside))
-                if scores.max() > 0:
-                    return inside[(scores > 0).argmax()]
-                if scores.max() > nearest:
-                    best, nearest = inside[scores.argmax()], scores.max()
-        return draws[0] if best is None else best
-
-    def strategy(self, context):
-        return self.moves[self.pareto[(self.loss @ self.belief()).argmin()]]
-
-    def update(self, feedback):
-        signals = self.signals[feedback.action]
-        self.precision += signals.T @ signals
-        self.shift += signals[feedback.symbol]
-        self.counts[feedback.action, feedback.symbol] += 1
+        points = np.arange(20) * (widest / 20)
+        weights = np.exp(-(points[:-1] ** 2) / 2).cumsum()
+        return points[(weights / weights[-1] * (1 - 1e-6)).searchsorted(self.rng.random(len(self.pairs)))]
 
 
 class RandomFixed(Agent):
@@ -283,6 +234,8 @@ AGENTS = {
     "cbp": CBP,
     "rand_cbp": RandCBP,
     "tspm": TSPM,
+    "ids": IDS,
+    "exo": ExO,
     "random_fixed": RandomFixed,
 }
 

@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fair_envs.agents.partial_monitoring.monitor import Monitor, by_action, per_game, signal_decoder
+from fair_envs.agents.partial_monitoring.monitor import Monitor, add_multiple, by_action, per_game, signal_decoder
 from fair_envs.agents.partial_monitoring.plausible import Facets, Region, facets_of, survey, whole_simplex
 from fair_envs.kit import (
     Classification,
@@ -33,7 +33,6 @@ from fair_envs.kit import (
     Turn,
     checks,
     decode,
-    fma,
     indicators,
     kernel,
     log,
@@ -64,8 +63,11 @@ class CBPState(NamedTuple):
     spreads: Numbers  # width_ab / z
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
-        confidence = self.alpha * log(turn.t)
-        one_hot(choice(self, math.sqrt(confidence), confidence * turn.t * turn.t), out)
+        one_hot(choice(self, self, turn), out)
+
+    def clears(self, estimate: float, spread: float, z: float, random: Numbers) -> bool:
+        """Whether an estimate of this size is at least its width."""
+        return estimate >= z * spread
 
     def update(self, turn: Turn) -> None:
         observers, c = self.observers, int(turn.action)
@@ -74,27 +76,24 @@ class CBPState(NamedTuple):
         for signal in range(observers.starts[c], observers.starts[c + 1]):
             change = ((signal == seen) - self.frequencies[signal]) / plays
             self.frequencies[signal] += change
-            _add_multiple(change, observers.values[signal], self.estimates)
+            add_multiple(change, observers.values[signal], self.estimates)
         before = 1 / math.sqrt(plays - 1) if plays > 1 else 0.0
-        _add_multiple(1 / math.sqrt(plays) - before, observers.sizes[c], self.spreads)
+        add_multiple(1 / math.sqrt(plays) - before, observers.sizes[c], self.spreads)
 
 
 @kernel
-def _add_multiple(factor: float, row: Numbers, out: Numbers) -> None:
-    for k in range(len(out)):
-        out[k] = fma(factor, row[k], out[k])
-
-
-@kernel
-def choice(state: CBPState, z: float, rarity: float) -> int:
-    """The action to play, with widths of z spreads. An action is rare while n_c^3 <= W_c^2 `rarity`."""
+def choice(state: CBPState, widths: Any, turn: Turn) -> int:
+    """The action to play, where `widths.clears` says which estimates have a sign."""
     plays, region, changes = state.plays, state.region, 0
     for c in range(len(plays)):
         if plays[c] == 0:
             return c
+    confidence = state.alpha * log(turn.t)
+    z, rarity = math.sqrt(confidence), confidence * turn.t * turn.t
     for pair in range(len(region.signs)):
-        estimate = state.estimates[pair]
-        sign = math.copysign(1.0, estimate) if abs(estimate) >= max(z, _ROUNDING) * state.spreads[pair] else 0.0
+        size, spread = abs(state.estimates[pair]), state.spreads[pair]
+        is_clear = size >= _ROUNDING * spread and widths.clears(size, spread, z, turn.random)
+        sign = math.copysign(1.0, state.estimates[pair]) if is_clear else 0.0
         changes += sign != region.signs[pair]
         region.signs[pair] = sign
     if changes:

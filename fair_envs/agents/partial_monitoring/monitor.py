@@ -19,6 +19,8 @@ from fair_envs.kit import (
     classify,
     decode,
     decoder,
+    describe_obstacle,
+    fma,
     kernel,
     starts_of,
     take,
@@ -43,7 +45,7 @@ class Monitor(CompiledAgent):
             return reason
         verdict = classify(seat)
         if verdict.kind == "hopeless":
-            return f"the game is hopeless: no action's symbols tell which of {named_pair(seat, verdict)} is better"
+            return f"the game is hopeless: {describe_obstacle(seat)}"
         if (entries := len(verdict.cells.touching) * starts_of(verdict.blocks)[-1]) > MAX_ESTIMATOR_ENTRIES:
             return f"the game's estimators have {entries:,} entries, and the limit is {MAX_ESTIMATOR_ENTRIES:,}"
         return None if verdict.kind == "trivial" else self.objection(seat, verdict)
@@ -107,6 +109,21 @@ def compressed(verdict: Classification, table: Numbers) -> Estimators:
     columns = np.argsort(table == 0, axis=1, kind="stable")[:, : np.count_nonzero(table, axis=1).max()]
     values = np.take_along_axis(table, columns, axis=1)
     return Estimators(signal_decoder(verdict), np.array(columns, np.float64, order="C"), np.ascontiguousarray(values))
+
+
+@kernel
+def add_multiple(factor: float, row: Numbers, out: Numbers) -> None:
+    for k in range(len(out)):
+        out[k] = fma(factor, row[k], out[k])
+
+
+@kernel
+def least(x: Numbers) -> int:
+    """The first index of the least entry."""
+    best = 0
+    for a in range(1, len(x)):
+        best = a if x[a] < x[best] else best
+    return best
 
 
 @kernel

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fair_envs.agents.partial_monitoring.monitor import least
 from fair_envs.kit import (
     FLOAT_TOLERANCE,
     Classification,
@@ -23,6 +24,7 @@ from fair_envs.kit import (
     kernel,
     per_run,
     run_simplex,
+    total,
     workspace,
     zeros,
 )
@@ -108,34 +110,63 @@ def _satisfies(costs: Numbers, point: Numbers) -> bool:
 
 
 @kernel
-def _is_feasible(region: Region, rows: int, question: int) -> bool:
-    """Whether some distribution satisfies the first rows of `costs`."""
-    costs, room, witness = region.costs[:rows], region.simplex, region.witnesses[question]
-    if _satisfies(costs, witness):
-        return True
-    run_simplex(costs, Simplex(room.tableau[: rows + 1], room.labels, room.row[:rows], room.column), FLOAT_TOLERANCE)
-    if not _satisfies(costs, room.column):
-        return False
-    copy(room.column, witness)
-    return True
+def _bring_in_violated(costs: Numbers, point: Numbers, values: Numbers) -> int:
+    """Move the rows that a point violates most to the end, one for each outcome at most, and say where they start."""
+    first = len(costs)
+    for row in range(first):
+        values[row] = 1 - 2 * dot(costs[row], point)
+    while first > max(0, len(costs) - len(point)):
+        worst = least(values[:first])
+        if values[worst] > _MARGIN:
+            break
+        first -= 1
+        values[worst] = values[first]
+        for i in range(len(point)):
+            costs[worst, i], costs[first, i] = costs[first, i], costs[worst, i]
+    return first
 
 
 @kernel
-def _meets(facets: Facets, region: Region, decided: int, action: int, crossed: int) -> bool:
-    """Whether the region has a point within an action's walls, but beyond the wall `crossed` unless that is -1."""
+def _is_feasible(region: Region, decided: int, rows: int, witness: Numbers) -> bool:
+    """Whether some distribution satisfies the first rows of `costs`. It may reorder the first `decided` of them.
+
+    Most of those follow from the others, so the program starts without them, and takes in the ones that it violates.
+    """
+    costs, room, first = region.costs, region.simplex, decided
+    if _satisfies(costs[:rows], witness):
+        return True
+    copy(witness, room.column)
+    while True:
+        first = _bring_in_violated(costs[:first], room.column, room.row)
+        if _satisfies(costs[first:rows], room.column):
+            copy(room.column, witness)
+            return True
+        simplex = Simplex(room.tableau[: rows - first + 1], room.labels, room.row[: rows - first], room.column)
+        run_simplex(costs[first:rows], simplex, FLOAT_TOLERANCE)
+        if not _satisfies(costs[first:rows], room.column):
+            return False
+
+
+@kernel
+def _enclose(facets: Facets, region: Region, decided: int, action: int, crossed: int) -> int:
+    """Require a point within an action's walls, but beyond the wall `crossed` if that is one. Gives the count of rows,
+    or -1 if a sign rules it out."""
     rows = decided
     for wall in facets.walls[action]:
         if wall >= 0:
             inward = -1.0 if facets.pairs[wall, 0] == action else 1.0
             if region.signs[wall] == -inward:
-                return False
+                return -1
             _require(facets.gaps[wall], -inward if wall == crossed else inward, region.costs[rows])
             rows += 1
-    return _is_feasible(region, rows, action if crossed < 0 else len(facets.walls) + crossed)
+    return rows if rows > decided else -1
 
 
 @kernel
 def _would_add(facets: Facets, region: Region, facet: int) -> bool:
+    """Whether the facet may meet the region, and would then admit anything new."""
+    if region.signs[facet] or not region.plausible[facets.pairs[facet, 0]] * region.plausible[facets.pairs[facet, 1]]:
+        return False
     adds = not facets.is_local[facet] and region.needs_outsiders[0] == 0
     for guest in facets.guests[facet]:
         adds |= guest >= 0 and region.plausible[guest] == 0
@@ -145,21 +176,26 @@ def _would_add(facets: Facets, region: Region, facet: int) -> bool:
 @kernel
 def survey(facets: Facets, region: Region) -> None:
     """Set `plausible` and `needs_outsiders` from `signs`. An empty region counts as the whole simplex."""
-    plausible, decided, is_empty = region.plausible, 0, True
+    plausible, decided = region.plausible, 0
     for facet in range(len(facets.pairs)):
         if region.signs[facet]:
             _require(facets.gaps[facet], region.signs[facet], region.costs[decided])
             decided += 1
     fill(plausible, 0.0)
     region.needs_outsiders[0] = 0.0
-    has_points = _is_feasible(region, decided, len(region.witnesses) - 1)  # one program, in place of one a cell
-    for action in range(len(plausible) if has_points else 0):
-        if facets.walls[action, 0] >= 0 and _meets(facets, region, decided, action, -1):
-            plausible[action], is_empty = 1.0, False
-    if is_empty:
-        _admit_all(facets, plausible, region.needs_outsiders)
-    for facet in range(len(facets.pairs)):
-        a, b = facets.pairs[facet, 0], facets.pairs[facet, 1]
-        is_open = region.signs[facet] == 0 and plausible[a] > 0 and plausible[b] > 0
-        if is_open and _would_add(facets, region, facet) and _meets(facets, region, decided, a, facet):
+    # The region itself, which may settle all at once, then each cell, then each facet. One loop compiles one solver.
+    for question in range(-1, len(region.witnesses) - 1):
+        facet, rows = question - len(plausible), decided
+        if facet >= 0 and not _would_add(facets, region, facet):
+            continue
+        if question >= 0:
+            rows = _enclose(facets, region, decided, question if facet < 0 else facets.pairs[facet, 0], facet)
+        meets = rows >= 0 and _is_feasible(region, decided, rows, region.witnesses[question])
+        if question < 0 and not meets:
+            break
+        if meets and facet >= 0:
             _admit(facets, facet, plausible, region.needs_outsiders)
+        elif meets and question >= 0:
+            plausible[question] = 1.0
+    if total(plausible) == 0:
+        _admit_all(facets, plausible, region.needs_outsiders)

@@ -24,6 +24,7 @@ class Cells:
 
     Attributes:
         loss: The loss times `denominator`, as integers, less each outcome's least.
+        floats: That over `span`, its largest entry, so in [0, 1].
         leader: For each action, the first one with the same loss.
         status: For each action, "pareto", "degenerate" or "dominated".
         pareto: The Pareto actions that are their own leaders.
@@ -41,7 +42,7 @@ class Cells:
         self.loss = loss - loss.min(axis=0)
         self.span: int = self.loss.max() or 1
         self.judge = Judge(Fraction(tolerance) * self.denominator)
-        self._floats = (self.loss / self.span).astype(np.float64)
+        self.floats = (self.loss / self.span).astype(np.float64)
         self._tolerance = float(min(self.judge.tolerance / self.span, 2))
         self._doubt = CLOSE * self._tolerance + 10 * ROUNDING  # floats that differ by more need no exact check
 
@@ -67,13 +68,13 @@ class Cells:
     def _leaders(self) -> Codes:
         leader = np.arange(len(self.loss))
         for a in range(1, len(leader)):
-            near = (abs(self._floats[:a] - self._floats[a]).max(axis=1) <= self._doubt).nonzero()[0]
+            near = (abs(self.floats[:a] - self.floats[a]).max(axis=1) <= self._doubt).nonzero()[0]
             equal = (b for b in near if leader[b] == b and not self.judge.sign(abs(self.loss[a] - self.loss[b]).max()))
             leader[a] = next(equal, a)
         return leader
 
     def _margin(self, a: int, rivals: Codes, region: Slice) -> Margin:
-        return Margin(self.loss, self._floats, self.span, a, rivals, region)
+        return Margin(self.loss, self.floats, self.span, a, rivals, region)
 
     def _sign(self, a: int, rivals: Codes, region: Slice) -> int:
         return self._margin(a, rivals, region).sign(self.judge, self._tolerance) if len(rivals) else 1
@@ -86,7 +87,7 @@ class Cells:
     def _between(self, a: int, b: int) -> np.ndarray:
         """Whether each action's loss is on the line through those of a and b."""
         gap = self.loss[a] - self.loss[b]
-        direction, offsets = (gap / abs(gap).max()).astype(np.float64), self._floats - self._floats[b]
+        direction, offsets = (gap / abs(gap).max()).astype(np.float64), self.floats - self.floats[b]
         strays = offsets - (offsets @ direction / (direction @ direction))[:, None] * direction
         between = abs(strays).max(axis=1) <= self._doubt
         for c in between.nonzero()[0].tolist():

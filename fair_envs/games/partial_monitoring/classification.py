@@ -24,6 +24,7 @@ from fair_envs.games.partial_monitoring.margins import CLOSE, Exact, as_integers
 from fair_envs.games.partial_monitoring.matrices import Codes, Plain, read_loss
 from fair_envs.games.partial_monitoring.observability import Span, least_estimators
 from fair_envs.games.partial_monitoring.signals import blocks_of, indicators, starts_of
+from fair_envs.markup import html_table
 from fair_envs.seats.seat import Seat
 
 #: For each action that an estimator may use, a value for each of its blocks.
@@ -31,10 +32,10 @@ Values: TypeAlias = dict[int, Any]
 #: A pair, and the actions that may estimate its loss difference.
 Wanted: TypeAlias = tuple[Pair, Sequence[int]]
 
-#: The registered agent that attains each class's rate.
-MINIMAX_AGENTS = {"trivial": "neighborhood_watch2", "easy": "neighborhood_watch2", "hard": "forced_exploration"}
+_QUICK_UNKNOWNS = 120  # up to here ExO's solves take milliseconds
 _RELATIVE_TOLERANCE = 1e-9
 _ROUNDINGS = 4  # how many spacings of floats a margin may be off by
+_LISTED_ACTIONS = 50
 _SIMPLE_DENOMINATOR = 10**5
 
 
@@ -127,6 +128,10 @@ class Classification:
         numerators, denominator = self._span(actions)[0].residual(self._gap(pair))
         return not self.cells.judge.sign(Fraction(abs(numerators).max(), denominator))
 
+    def observability(self, pair: Pair) -> int:
+        """2 if two neighbours are locally observable, 1 if only globally, and otherwise 0."""
+        return self.locally_observable[pair] + self.globally_observable[pair]
+
     def observers(self, pair: Pair) -> tuple[int, ...]:
         """The actions that estimate two neighbours' difference: their neighbourhood if it can, or else all."""
         return self.neighborhoods[pair] if self.locally_observable[pair] else self.actions
@@ -191,8 +196,19 @@ class Classification:
     @property
     def hardest_pair(self) -> Pair | None:
         """The first neighbours among those that are least observable, if there are any."""
-        pairs = self.cells.neighborhoods
-        return min(pairs, key=lambda ab: self.locally_observable[ab] + self.globally_observable[ab], default=None)
+        return min(self.cells.neighborhoods, key=self.observability, default=None)
+
+    @property
+    def unknowns(self) -> int:
+        """The size of ExO's program: Pareto actions x outcomes + actions."""
+        return len(self.pareto) * self.symbols.shape[1] + len(self.actions)
+
+    @property
+    def minimax_agent(self) -> str:
+        """The registered name of an agent that attains the class's rate, in a game that is not hopeless."""
+        if self.unknowns <= _QUICK_UNKNOWNS:
+            return "exo"
+        return "forced_exploration" if self.kind == "hard" else "neighborhood_watch2"
 
     def _confusable(self, pair: Pair) -> tuple[int, ...]:
         return self.neighborhoods[pair] if self.globally_observable[pair] else self.actions
@@ -232,6 +248,15 @@ class Classification:
 
     def __repr__(self) -> str:
         return f"<Classification: {self.kind}, status={self.status}, neighbors={self.neighbors}>"
+
+    def _repr_html_(self) -> str:
+        def neighbors_of(a: int) -> str:
+            words, pairs = ("not", "globally", "locally"), [pair for pair in self.neighbors if a in pair]
+            return ", ".join(f"{sum(pair) - a} ({words[self.observability(pair)]} observable)" for pair in pairs)
+
+        body = [[str(a), self.status[a], neighbors_of(a)] for a in self.actions[:_LISTED_ACTIONS]]
+        more = [f"and {len(self.actions) - len(body):,} more actions"] * (len(body) < len(self.actions))
+        return html_table([["action", "status", "neighbours"]], body, 3, f"The game is {self.kind}", more)
 
 
 def _default_tolerance(loss: Numbers) -> float:

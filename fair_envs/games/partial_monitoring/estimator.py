@@ -84,7 +84,7 @@ def estimated_reward(port: Port, loss: Numbers, explores: bool) -> list[Step]:
     """The steps that set `port.earned` from `port.action` and `port.symbol`, in the units of `loss`."""
     symbols = port.seat.symbols
     views = views_of(symbols)
-    telling, signals = views.signals[np.diff(views.starts) > 1], views.starts[-1]
+    telling, signals = views.signals[views.telling()], views.starts[-1]
     state = zeros(signals), zeros(signals), zeros(*telling.shape), per_run(np.ones(loss.shape[1]))
     fit = Fit(views.decoder, telling, *state)
 

@@ -6,7 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from fair_envs.games.partial_monitoring.cells import Pair
-from fair_envs.games.partial_monitoring.classification import MINIMAX_AGENTS, Classification
+from fair_envs.games.partial_monitoring.classification import Classification, classify
+from fair_envs.seats.seat import Seat
 
 _LISTED_PAIRS = 12
 _HEADLINES = {
@@ -33,14 +34,15 @@ def _names(game: Any, actions: Iterable[int], joint: str = ", ") -> str:
     return joint.join(repr(game.action_names[0][action]) for action in actions)
 
 
-def describe_obstacle(game: Any) -> str:
-    """The two distributions that keep a game from being easy."""
-    pair, actions, distributions = game.classify().obstacle
+def describe_obstacle(seat: Seat) -> str:
+    """The two distributions that keep the game of the learner's seat from being easy."""
+    obstacle: Any = classify(seat).obstacle
+    (pair, actions, distributions), names = obstacle, seat.action_names or range(seat.actions)
     best = [
-        f"{_names(game, [action])} is best when the outcomes have probabilities ({', '.join(map(_number, point))})"
+        f"{names[action]!r} is best when the outcomes have probabilities ({', '.join(map(_number, point))})"
         for action, point in zip(pair, distributions, strict=True)
     ]
-    blind = "every action" if len(actions) == game.shape[0] else f"each of {_names(game, actions)}"
+    blind = "every action" if len(actions) == seat.actions else f"each of {', '.join(repr(names[c]) for c in actions)}"
     return f"{best[0]}, and {best[1]}, yet {blind} shows its symbols with the same probabilities under both"
 
 
@@ -58,7 +60,7 @@ def _neighbors(game: Any, verdict: Classification) -> str:
         "Neighbours, with estimators. For any outcome, the values of what it shows add up to",
         "the first action's loss minus the second's:",
     ]
-    pairs = sorted(verdict.neighbors, key=lambda ab: verdict.locally_observable[ab] + verdict.globally_observable[ab])
+    pairs = sorted(verdict.neighbors, key=verdict.observability)
     for pair in pairs[:_LISTED_PAIRS]:
         near, is_seen = _names(game, verdict.neighborhoods[pair]), verdict.globally_observable[pair]
         otherwise = f"observable globally, but not from {near}" if is_seen else "not observable"
@@ -74,8 +76,8 @@ def _advice(game: Any, verdict: Classification) -> str:
         return "No agent can learn this game: it needs an action whose symbols tell those distributions apart."
     if verdict.kind == "trivial":
         return f"Always play {_names(game, verdict.pareto)}, as every partial-monitoring agent does here."
-    also = " The game is point-local, so rel_exp3 applies too, and needs no horizon." * verdict.point_local
-    return f"Use the agent {MINIMAX_AGENTS[verdict.kind]}.{also} If outcomes are i.i.d., also try cbp and rand_cbp."
+    also = " The game is point-local, so rel_exp3 applies too." * verdict.point_local
+    return f"Use the agent {verdict.minimax_agent} against an adversary, and ids if outcomes are i.i.d.{also}"
 
 
 def explain(game: Any) -> str:
@@ -87,7 +89,7 @@ def explain(game: Any) -> str:
     parts = [textwrap.fill(f"{game} is {verdict.kind}. {_HEADLINES[verdict.kind]}", 100), "\n".join(actions)]
     parts += [_neighbors(game, verdict)] if verdict.neighbors else []
     prose = (
-        [f"Why it is not {'easy' if verdict.kind == 'hard' else 'learnable'}: {describe_obstacle(game)}."]
+        [f"Why it is not {'easy' if verdict.kind == 'hard' else 'learnable'}: {describe_obstacle(game.seat())}."]
         if verdict.obstacle
         else []
     )

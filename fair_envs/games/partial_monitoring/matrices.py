@@ -17,7 +17,7 @@ from fair_envs.games.game import Scale, scale_for
 
 MAX_CELLS = 250_000
 MAX_SIGNALS = 4_000_000  # actions x distinct symbols
-_HUGE_EXPONENT = re.compile(r"e[+-]?0*[1-9][\d_]{3}", re.IGNORECASE)
+_EXPONENT = re.compile(r"e([+-]?[\d_]+)", re.IGNORECASE)
 
 Codes: TypeAlias = NDArray[np.int64]
 #: Rows of plain values, which can be hashed and written as JSON.
@@ -45,7 +45,7 @@ class Loss(NamedTuple):
 def number(name: str, entry: Any) -> Fraction | float:
     """A float as it is; an integer, a fraction, a decimal or a string such as "1/3" as a Fraction."""
     try:
-        if isinstance(entry, str | Decimal) and not _HUGE_EXPONENT.search(str(entry)):
+        if isinstance(entry, str | Decimal) and all(abs(int(power)) < 1000 for power in _EXPONENT.findall(str(entry))):
             value: Fraction | float = Fraction(str(entry))
         elif isinstance(entry, numbers.Integral | np.bool_):
             value = Fraction(int(entry))
@@ -57,7 +57,7 @@ def number(name: str, entry: Any) -> Fraction | float:
             return value
     except (ValueError, ArithmeticError):
         pass
-    raise ValueError(f"{name} is {entry!r}; it must be a finite number, or a string such as '1/3'")
+    raise ValueError(f"{name} is {checks.shown(entry)}; it must be a finite number, or a string such as '1/3'")
 
 
 def _symbol(name: str, entry: Any) -> str | int | float:

@@ -48,6 +48,10 @@ class Views(NamedTuple):
     signals: Codes  # [view, outcome]
     starts: Codes  # where each view's signals begin, and last their count
 
+    def telling(self) -> Codes:
+        """The views that have several signals."""
+        return np.flatnonzero(np.diff(self.starts) > 1)
+
 
 def views_of(symbols: Codes) -> Views:
     blocks, of_action = np.unique(blocks_of(symbols), axis=0, return_inverse=True)
