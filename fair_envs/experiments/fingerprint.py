@@ -108,13 +108,13 @@ class _Walk:
         while unread := self._unread_values():
             self._values_read.update(unread)
             found += [(name, self._describe(self._scopes[scope][name])) for scope, name in unread]
-        named = self._files.near(self._folders(), self._texts) if self._scopes else []
+        named = self._files.near(self._folders(), frozenset(self._texts)) if self._scopes else []
         found += sorted(self._trees.values()), named, sorted(self._stamps.items())
         self._digest = hashlib.sha256(ascii(found).encode()).hexdigest()
 
-    def _folders(self) -> set[Path]:
+    def _folders(self) -> frozenset[Path]:
         files = [scope.get("__file__") for scope in self._scopes.values()]
-        return {Path.cwd(), *(Path(file).resolve().parent for file in files if file)}
+        return frozenset({Path.cwd(), *(Path(file).resolve().parent for file in files if file)})
 
     def _unread_values(self) -> list[tuple[int, str]]:
         finds_modules = not _ANY_MODULE.isdisjoint(self._names) or {"sys", "modules"} <= self._names

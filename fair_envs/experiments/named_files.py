@@ -1,8 +1,11 @@
 """Digests of the files and folders that an agent's settings or code name."""
 
+import functools
 import hashlib
+import itertools
 import os
 import secrets
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 
@@ -16,6 +19,7 @@ class NamedFiles:
 
     def __init__(self) -> None:
         self._digests: dict[str, bytes | None] = {}
+        self.near = functools.cache(self._near)
 
     def file(self, path: str | PurePath) -> tuple[str, bytes] | None:
         """The name and the digest of the file at `path`, if there is one. A log is written, not read."""
@@ -28,7 +32,7 @@ class NamedFiles:
         digest = self._digests[path]
         return (os.path.basename(path), digest) if digest else None
 
-    def near(self, folders: set[Path], texts: set[str]) -> list[tuple[str, bytes]]:
+    def _near(self, folders: frozenset[Path], texts: frozenset[str]) -> list[tuple[str, bytes]]:
         """What these texts could name from these folders: a file, all in a folder, or all with some ending."""
         endings = tuple(text for text in texts if "." in text[:-1] and not text.endswith(".py"))
         paths = [str(file) for folder in folders for file in _listed(folder) if file.name.endswith(endings)]
@@ -36,8 +40,10 @@ class NamedFiles:
             if not os.path.isdir(path):
                 paths.append(path)
             elif not any(folder.is_relative_to(Path(path).resolve()) for folder in folders):  # not ".", ".." or "/"
-                paths += (inside := [file for file, _ in zip(_within(path), range(_MOST_FILES), strict=False)])
-                if len(inside) == _MOST_FILES:  # too many to read, so nothing stored may be trusted
+                paths += (inside := list(itertools.islice(_within(path), _MOST_FILES)))
+                if len(inside) == _MOST_FILES:
+                    reason = f"an agent names {path}, which holds too many files to watch for changes"
+                    warnings.warn(f"{reason}, so its stored results are never used again", RuntimeWarning, stacklevel=2)
                     return [(path, secrets.token_bytes(16))]
         return sorted({*filter(None, map(self.file, paths))})
 

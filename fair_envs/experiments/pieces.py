@@ -36,9 +36,9 @@ class Piece(NamedTuple):
     call: Hashable
     author: tuple[str, ...]
 
-    @property
-    def origin(self) -> Origin:
-        game, agent, opponent = (ingredient.settings for ingredient in self.recipe[:3])
+    def origin(self, is_stored: bool) -> Origin:
+        """Only a file has use for the settings, which take as long to spell as a short run takes to play."""
+        game, agent, opponent = (ingredient.settings if is_stored else "" for ingredient in self.recipe[:3])
         return Origin(self.key, self.runs.start, len(self.runs), game, agent, opponent, self.recipe.seed)
 
 

@@ -23,7 +23,7 @@ from fair_envs.matches.policy_regret import POLICY_REGRET
 from fair_envs.results.metrics import averageable, ranked_by, spoken
 from fair_envs.results.oracle import has_oracle, is_oracle
 from fair_envs.seats.admission import CannotPlayError
-from fair_envs.storage.cell import SELF, Cell
+from fair_envs.storage.cell import SELF, Cell, Variant
 
 EXPLORING = " (exploring reward)"
 
@@ -76,6 +76,11 @@ def plan_call(
     except ValueError as error:
         message = re.sub(r"(?m)^match\[0\](\.|: )", "", str(error))
         raise ValueError(re.sub(r"(?m)^game\b(?=[\[:])", "games", message)) from None
+
+
+def agents_in(item: Any) -> list[tuple[Variant, Agent]]:
+    """The agents that one item of `compare`'s list stands for, one at each point of its sweep."""
+    return [(each.variant, each.things[0]) for each in Listing(item, False).entries(Fingerprints())]
 
 
 def _metrics_of(game: Game) -> list[str]:

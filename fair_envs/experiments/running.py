@@ -166,7 +166,7 @@ def _play_missing(
                 else:
                     done.append((piece, attempt))
             if done:
-                store.add([(piece.origin, played) for piece, played in done])
+                store.add([(piece.origin(is_stored), played) for piece, played in done])
             played += sum(len(piece.runs) for piece, _ in done)
             bar.update(min(sum(piece.cost for piece in bundle), bar.total - bar.n))
     return played, {key: reason for _, key, reason in sorted(failures, reverse=True)}
