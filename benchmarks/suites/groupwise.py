@@ -1,10 +1,14 @@
 """Groupwise learners against plain NumPy loops, and the cost of groups that a round is not in."""
 
+import tempfile
+from pathlib import Path
+
 import gymnasium
 import numpy as np
+import pandas as pd
 
 from benchmarks.timing import Comparison, Work
-from fair_envs import GroupwiseGame, Seat, agents, play
+from fair_envs import GroupwiseGame, Seat, agents, load_game, play
 from tests.plain import groupwise as plain
 
 LEARNERS = {"pair_hedge": agents.PairHedge(), "ada_normal_hedge": agents.AdaNormalHedge()}
@@ -64,6 +68,13 @@ def stepping(copies, steps):
     return Comparison(Work(f"GroupwiseExperts-v0 step, {copies:,} at once", run, steps * copies))
 
 
+def reading(rows=10**6):
+    folder, rng = tempfile.TemporaryDirectory(), np.random.default_rng(0)
+    GroupwiseGame(rng.random((rows, 4)).round(6), rng.random((rows, 5)) < 0.4).save(Path(folder.name, "rows.csv"))
+    ours = Work("load_game, a CSV file of 4 experts and 5 groups", lambda: load_game(f"{folder.name}/rows.csv"), rows)
+    return Comparison(ours, Work("pandas.read_csv", lambda: pd.read_csv(f"{folder.name}/rows.csv"), rows))
+
+
 def comparisons():
     small, wide = plain.random_table(2000, 6, 7, 3), plain.random_table(2000, 100, 1000, 5)
     narrow, crowded = plain.random_table(2000, 100, 10, 5), plain.random_table(2000, 100, 1000, 50)
@@ -76,6 +87,13 @@ def comparisons():
         yield Comparison(sparse, playing(f"ours, {crowded}", crowded, agent, 10_000), 4)
         yield Comparison(playing(f"play, {name}, {small}, 64 runs", small, agent, 50_000, 64))
         yield live(name, small)
+    long = plain.random_table(200_000, 6, 7, 3)
+    orders = [
+        playing(f"play, {order} rows", long.replace(order=order), "ada_normal_hedge", 200_000, 16)
+        for order in ("shuffled", "sampled")
+    ]
+    yield Comparison(*orders)
+    yield reading()
     yield from_generator(small)
     yield stepping(1, 100_000)
     yield stepping(1024, 3000)

@@ -38,9 +38,8 @@ def parse(
 
 
 def render(family: str, arguments: dict[str, Any], delimiter: str = ",") -> str:
-    tables = {"fair_zero_sum": payoff_matrix.rows_of, "groupwise": group_table.rows_of}
-    if family not in tables:
+    if family not in ("fair_zero_sum", "groupwise"):
         raise ValueError(f"a table cannot hold a {family} game; save it as .json")
-    text = io.StringIO()  # names are quoted, so that nothing in them passes for a delimiter
-    csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC).writerows(tables[family](arguments))
+    rows = (group_table if family == "groupwise" else payoff_matrix).rows_of(arguments)
+    csv.writer(text := io.StringIO(), delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return text.getvalue()

@@ -44,8 +44,7 @@ def parse(sheet: Sheet, group_columns: Sequence[str] | None, loss_columns: Seque
     columns = _columns(header, listed)
     losses, groups = list(columns["loss"]), list(columns["group"])
     readers = {index: read for role, read in _READERS.items() for index in columns[role]}
-    table = sheet.plain_table(sample, losses, readers)
-    if table.shape[1] != len(header.cells) or not np.isfinite(table).all():
+    if len(sample) <= _SEARCHED_ROWS or (table := sheet.plain_table(sample, losses, readers)) is None:
         rows = itertools.islice(sheet.rows(), start + 1, None)
         chunks = iter(lambda: list(itertools.islice(rows, _CHUNK_ROWS)), [])
         table = np.concatenate([_checked(sheet, header, chunk, losses, readers) for chunk in chunks])
@@ -72,9 +71,8 @@ def _role(heading: str) -> tuple[str, str]:
 
 def _columns(header: Row, listed: dict[str, str]) -> dict[str, dict[int, str]]:
     """For each role, the name of each column that has it. `listed` holds the roles that the user gave."""
-    headings, chosen = [label(cell) for cell in header.cells], set(listed.values())
-    if absent := [name for name in listed if name not in headings]:
-        raise checks.unknown("column", absent[0], headings)
+    headings = [label(cell) for cell in header.cells]
+    chosen = {listed[checks.one_of("column", name, headings)] for name in listed}
     columns: dict[str, dict[int, str]] = {"loss": {}, "group": {}, "unused": {}, "": {}}
     for index, heading in enumerate(headings):
         role, name = _role(heading)
@@ -96,7 +94,7 @@ def _membership(cell: str) -> float | None:
 
 # Each gives None for a bad cell. A value anywhere in a column of no role may be a misspelt expert's or group's.
 _remark = functools.lru_cache(1024)(lambda cell: None if is_number(cell.strip()) or _membership(cell) in (0, 1) else 0)
-_READERS: dict[str, Any] = {"group": _membership, "unused": len, "": _remark}
+_READERS: dict[str, Any] = {"group": _membership, "unused": bool, "": _remark}
 
 
 def _checked(sheet: Sheet, header: Row, rows: list[Row], losses: list[int], readers: dict[int, Any]) -> Any:

@@ -37,7 +37,7 @@ def is_summary(lines: Numbers, names: list[str], across: list[str], edge: int) -
     return any(np.allclose(line, summary, 0, rounding) for summary in (rest.sum(axis=0), rest.mean(axis=0)))
 
 
-def pivoted(sheet: Sheet, body: list[Row], named: list[int], column: int) -> tuple[Numbers, list[list[str]]]:
+def pivoted(sheet: Sheet, body: list[Row], named: list[int], column: int) -> dict[str, object]:
     """The payoffs in `column` and the labels, from rows that name a pair in the two `named` columns."""
     pairs: dict[tuple[str, str], Row] = {}
     for row in body:
@@ -47,13 +47,13 @@ def pivoted(sheet: Sheet, body: list[Row], named: list[int], column: int) -> tup
     is_square = rows == columns or (rows.keys() & columns and len(pairs) < len(rows) * len(columns))
     names = [list(rows | columns)] * 2 if is_square else [list(rows), list(columns)]
     checks.whole("rows x columns", len(names[0]) * len(names[1]), most=MAX_CELLS)
+    payoffs = np.full((len(names[0]), len(names[1])), np.nan)
     given = {pair: row for pair, row in pairs.items() if is_number(row.at(column)) or is_word(row.at(column))}
     values = sheet.filled(sheet.numbers([*given.values()], [column]), [*given.values()], [column])
     places = [{name: index for index, name in enumerate(each)} for each in names]
-    payoffs = np.full((len(names[0]), len(names[1])), np.nan)
     payoffs[[places[0][a] for a, _ in given], [places[1][b] for _, b in given]] = values.ravel()
     fill_diagonal(payoffs, names)
     if np.isnan(payoffs).any() and sheet.missing is None:
         a, b = (each[index] for each, index in zip(names, np.argwhere(np.isnan(payoffs))[0], strict=True))
         raise ValueError(f"no row has a payoff for {a!r} against {b!r}. To fill every gap, pass a number as missing=")
-    return np.nan_to_num(payoffs, nan=sheet.missing or 0), names
+    return {"payoffs": np.nan_to_num(payoffs, nan=sheet.missing or 0), "action_names": names}

@@ -1,6 +1,5 @@
 """A payoff matrix in a sheet. Where the layout leaves a doubt about what is a payoff, the error asks for `labels`."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -33,8 +32,8 @@ def parse(sheet: Sheet, labels: str | None, payoff_column: str | None) -> dict[s
     header, body = (rows[0], rows[1:]) if is_headed else (Row(0, []), rows)
     if side == 0 and len(header.cells) == width - 1 and header.at(0) and not note.is_note(header.at(0)):
         header = Row(header.line, ["", *header.cells])  # as R writes it
-    columns = [column for column in range(side == 1 and width > 2, width) if column != side]
-    columns = [each for each in columns if any(row.at(each) for row in rows) or not is_headed]  # not spacers
+    beside = range(2, width) if side == 1 < width - 1 else (column for column in range(width) if column != side)
+    columns = [column for column in beside if not is_headed or any(row.at(column) for row in rows)]  # not spacers
     if labels == "shared":
         shared = {row.at(side or 0).casefold() for row in body} & {header.at(each).casefold() for each in columns}
         body = [row for row in body if row.at(side or 0).casefold() in shared]
@@ -56,19 +55,18 @@ def parse(sheet: Sheet, labels: str | None, payoff_column: str | None) -> dict[s
 def rows_of(arguments: dict[str, Any]) -> Iterator[list[str | float]]:
     row_names, column_names = arguments["action_names"]
     yield [note.render("fair_zero_sum", arguments, "payoffs", "action_names"), *map(guarded, column_names)]
-    for name, payoffs in zip(row_names, arguments["payoffs"].tolist(), strict=True):
-        yield [guarded(name), *payoffs]
+    yield from ([guarded(name), *row] for name, row in zip(row_names, arguments["payoffs"].tolist(), strict=True))
 
 
 def _long_form(sheet: Sheet, rows: list[Row], width: int, named: list[int], chosen: str | None) -> dict[str, Any]:
     header, body = (rows[0], rows[1:]) if _is_prose(rows[0]) else (Row(0, []), rows)
     first = int(width > 3 and _counts([row.at(0) for row in body]))  # pass over row numbers
     named = named if len(named) == 2 else [first, first + 1]
+    named = named[::-1] if re.match(r"(?i)against|opp|vs\b|versus", header.at(named[0])) else named
     known = {label(header.at(each)) or str(each + 1): each for each in range(first, width) if each not in named}
     if not body or (len(known) != 1 and chosen is None):
         raise ValueError(f"each row must be a pairing with one payoff. Pass payoff_column= with one of {list(known)}")
-    column = known[checks.one_of("payoff_column", str(chosen or min(known)), known)]
-    return dict(zip(("payoffs", "action_names"), match_ups.pivoted(sheet, body, named, column), strict=True))
+    return match_ups.pivoted(sheet, body, named, known[checks.one_of("column", str(chosen or min(known)), known)])
 
 
 def _below_titles(rows: list[Row], delimiter: str) -> list[Row]:
@@ -147,7 +145,7 @@ def _refuse_lookalikes(
     payoffs: Numbers, names: list[list[str]], header: Row, body: list[Row], columns: list[int], side: int
 ) -> None:
     """Raise if a row or a column at an edge may hold something other than an action's payoffs."""
-    for axis, edge in itertools.product((1, 0), (0, -1)):
+    for axis, edge in ((1, 0), (1, -1), (0, 0), (0, -1)):
         lines, (row, column) = payoffs.swapaxes(0, axis), (header, columns[edge]) if axis else (body[edge], side)
         if any(names[axis]) and match_ups.is_summary(lines, names[axis], names[1 - axis], edge):
             fixes = "remove it, or pass labels='shared' to keep what labels both a row and a column"

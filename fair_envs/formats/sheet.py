@@ -2,12 +2,11 @@
 
 import contextlib
 import csv
-import functools
 import io
-import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +15,10 @@ from fair_envs import checks
 from fair_envs.formats.text import Numbers, number, shown
 
 _DELIMITERS, _SAMPLED_ROWS = "\t;, ", 200
-_LIKE_THOUSANDS = re.compile(r"(?<![0-9])[1-9][0-9]{0,2}([.,])[0-9]{3}(?![0-9eE])")
+_THOUSANDS = re.compile(r"(?<![0-9])[1-9][0-9]{0,2}([.,])[0-9]{3}(?![0-9eE])")
 _GAP = re.compile(r"|nan|<?n/?a>?|null|#[a-z/0]+[!?]|#n/a|[-?\u2010-\u2015\u2212]+", re.IGNORECASE)
 # A spreadsheet would run these as formulas, and lose the spaces, unless an apostrophe comes first.
 _FORMULA = r"'*(?:[=+\-@\s]|\Z)"
-_lines = functools.partial(io.TextIOWrapper, encoding="utf-8", newline="")  # StringIO takes four bytes a character
 
 
 class Row(NamedTuple):
@@ -72,13 +70,12 @@ class Sheet:
         # csv.Sniffer takes the comma in 0,5;0,25 for the delimiter, so take the first that finds most rows' numbers.
         counts = {each: self._numeric_rows(each) for each in _DELIMITERS}
         self.delimiter = delimiter or next((each for each in counts if 2 * counts[each] > max(counts.values())), ",")
-        self.head = list(itertools.islice(self.rows(), _SAMPLED_ROWS))
+        self.head = list(islice(self.rows(), _SAMPLED_ROWS))
         if not self.head:
             raise ValueError("it is empty")
 
     def rows(self, delimiter: str = "") -> Iterator[Row]:
-        lines, line = _lines(io.BytesIO(self._data)), 1
-        reader = csv.reader(lines, delimiter=delimiter or self.delimiter, skipinitialspace=True)
+        reader, line = csv.reader(self._lines(), delimiter=delimiter or self.delimiter, skipinitialspace=True), 1
         try:
             for fields in reader:
                 cells = list(map(str.strip, fields))
@@ -92,12 +89,14 @@ class Sheet:
 
     def numbers(self, rows: Sequence[Row], columns: Sequence[int]) -> Numbers:
         """NaN stands for other cells, and for those such as 1,234 whose mark may separate thousands."""
-        cells = {row.at(column) for row in rows for column in columns}
-        suspects = {cell: found[1] for cell in cells if (found := _LIKE_THOUSANDS.search(cell))}
-        self._marks |= {m for m in ".," if any(m in c and c not in suspects and is_number(c) for c in cells)}
-        self._mark = self.decimal or "".join(self._marks) or ("," if self.delimiter == ";" else ".")
-        values = {cell: value_of(cell) for cell in cells if suspects.get(cell, self._mark) == self._mark}
-        return np.array([[values.get(row.at(column)) for column in columns] for row in rows], float)
+        cells, shape = [row.at(column) for row in rows for column in columns], (len(rows), len(columns))
+        self._marks |= {m for m in ".," if any(m in c and is_number(c) and not _THOUSANDS.search(c) for c in cells)}
+        self._mark = mark = self.decimal or "".join(self._marks) or ("," if self.delimiter == ";" else ".")
+        if len(mark) == 1 and re.fullmatch(f"[-+0-9eE{mark}]*", "".join(cells)):
+            with contextlib.suppress(ValueError):
+                return np.asarray_chkfinite([float(cell.replace(",", ".")) for cell in cells]).reshape(shape)
+        values = {c: value_of(c) for c in set(cells) if not (found := _THOUSANDS.search(c)) or found[1] == mark}
+        return np.array([*map(values.get, cells)], float).reshape(shape)
 
     def filled(self, values: Numbers, rows: Sequence[Row], columns: Sequence[int], advice: str = "") -> Numbers:
         """Put `missing` in the gaps among `numbers`. Any other NaN is an error, with `advice` if it may be a label."""
@@ -105,8 +104,7 @@ class Sheet:
             row, column = rows[index], columns[place]
             cell, problem = row.at(column), ", and a finite number is needed"
             if is_number(cell):
-                mark = repr("," if "," in cell else ".")
-                problem = f". If {mark} is the decimal mark, pass decimal={mark}; if not, remove it"
+                problem = f". If its mark is the decimal mark, pass decimal={'.,'[',' in cell]!r}; if not, remove it"
             elif is_number(re.sub(r"[.,'\s](?=[0-9]{3})", "", cell)):
                 problem = "; write numbers without thousands separators"
             elif _GAP.fullmatch(cell):
@@ -115,18 +113,29 @@ class Sheet:
                 raise row.error(column, problem + advice * (column == 0 or (index == 0 and is_word(cell))))
         return np.nan_to_num(values, nan=self.missing or 0)
 
-    def plain_table(self, sample: list[Row], columns: list[int], readers: dict[int, Any]) -> Numbers:
-        """The quick way from `sample` to the end, if `columns` are full of plain decimals. If not, it is empty."""
+    def plain_table(self, sample: list[Row], columns: list[int], readers: dict[int, Any]) -> Numbers | None:
+        """The quick way from `sample` to the end, if `columns` are full of plain decimals and no reader gives None."""
+        from pyarrow import csv as arrow
+
         self.numbers(sample, columns)  # to learn the decimal mark
-        data = self._data.translate(bytes.maketrans(b".,", b",.")) if self._mark == "," else self._data
-        layout: Any = {"delimiter": self.delimiter.strip(" ") or None, "quotechar": '"', "comments": None, "ndmin": 2}
-        with contextlib.suppress(ValueError, TypeError):
-            return np.loadtxt(_lines(io.BytesIO(data)), converters=readers, skiprows=sample[0].line - 1, **layout)
-        return np.zeros((0, 0))
+        (body := io.BytesIO(self._data)).seek(len("".join(islice(self._lines(), sample[0].line - 1)).encode()))
+        types = {str(index): "string" if index in readers else "double" for index in range(len(columns) + len(readers))}
+        with contextlib.suppress(ValueError):
+            layout = arrow.ParseOptions(delimiter=self.delimiter, newlines_in_values=True)
+            options = arrow.ConvertOptions(column_types=types, decimal_point=self._mark)
+            parts = arrow.read_csv(body, arrow.ReadOptions(column_names=[*types]), layout, options).columns
+            for index, read in readers.items():
+                coded = parts[index].combine_chunks().dictionary_encode()
+                parts[index] = np.array([*map(read, coded.dictionary.to_pylist())], float)[np.asarray(coded.indices)]
+            return np.asarray_chkfinite(parts).T
+        return None
+
+    def _lines(self) -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(self._data), "utf-8", newline="")  # StringIO takes four bytes a character
 
     def _numeric_rows(self, delimiter: str) -> int:
         with contextlib.suppress(ValueError):
-            sample = [row.cells for row in itertools.islice(self.rows(delimiter), _SAMPLED_ROWS)]
+            sample = [row.cells for row in islice(self.rows(delimiter), _SAMPLED_ROWS)]
             # A tab after each comma is only spacing.
             return sum(any(map(is_number, cells[1:])) and not cells[0].endswith((",", ";")) for cells in sample)
         return 0

@@ -76,7 +76,7 @@ def test_long_tables_read_exactly_whether_or_not_they_are_plain(load, monkeypatc
     monkeypatch.setattr(group_table, "_CHUNK_ROWS", 128)
     losses = np.append(np.random.default_rng(0).random(499), 0.5)
     frame = pd.DataFrame({"group:low": losses < 0.3, "remark": "as it was", "loss:a": losses})
-    text = frame.to_csv(index=False, **layout)
+    text = "Trial é\r\n\n" + frame.to_csv(index=False, **layout)
     game = load(".csv", text[: -len("0.5\n")] + ending if ending else text)
     assert np.array_equal(game.losses[:, 0], losses) and np.array_equal(game.groups[:, 0], losses < 0.3)
 

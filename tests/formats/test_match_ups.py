@@ -22,6 +22,7 @@ HOLLOW = ",A,B,C\nA,*,60,40\nB,40,*,70\nC,60,30,*\n"
         (FRAME.assign(notes=["new", "", "old"]).to_csv(), {}),
         (LONG.to_csv(index=False), {}),
         (LONG.to_csv(), {}),
+        (LONG[["win rate", "against", "deck"]].to_csv(index=False), {}),
         (LONG[["win rate", "deck", "against"]].to_csv(index=False), {}),
         (",,A,B,,C\n,A,50,60,,40\n,B,40,50,,70\n,C,60,30,,50\n", {}),
         (LONG.to_csv(index=False, header=False, sep="\t"), {}),
