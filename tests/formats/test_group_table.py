@@ -89,3 +89,9 @@ def test_a_bad_loss_far_down_is_named(load, cell):
 
 def test_a_matrix_may_call_its_columns_groups(load):
     assert load(".csv", ",group 1,group 2\nhire,1,0\nwait,0,1\n").family == "fair_zero_sum"
+
+
+@pytest.mark.parametrize("row", ["0.5,2", "0.5,", "0.5", "0.5,1,1"])
+def test_a_bad_membership_far_down_is_named(load, row):
+    with pytest.raises(ValueError, match="row 302, column [23]"):
+        load(".csv", "loss:a,group:all\n" + "0.5,1\n" * 300 + row)

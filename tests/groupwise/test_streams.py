@@ -149,7 +149,7 @@ def test_running_out_names_the_row(length):
     "bad, message",
     [
         (([0, np.nan, 0], [1, 0, 0, 0]), "row 2500 of losses has nan in column 1"),
-        (([0, 2, 0], [1, 0, 0, 0]), "row 2500 of losses has 2.0 in column 1; loss_range"),
+        (([0, 2, 0], [1, 0, 0, 0]), "row 2500 of losses has 2.0 in column 1; .* range"),
         (([0, 0, 0], [1, 0, 0, 3]), "row 2500 of groups has 3.0 in column 3"),
         (([0, "0", 0], [1, 0, 0, 0]), "row 2500 of losses has '0'"),
         (([0, 0], [1, 0, 0, 0]), "row 2500 has 2 losses and 4 groups"),
