@@ -1,13 +1,17 @@
-"""Each family's default environment, single, vector and PettingZoo, beside the quickest of its kind elsewhere."""
+"""Each family's default environment, in each of its forms, beside the quickest of its kind elsewhere."""
+
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
 import pettingzoo
 
 from benchmarks.timing import Comparison, Work
+from fair_envs import agents, make_parallel_vec
 from fair_envs.envs.registration import ENVIRONMENTS
 
-COPIES = 1024
+COPIES, FEW_COPIES = 1024, 64
+FAIR, FAIR_ZOO = "FairZeroSum-v0", "fair_envs/fair_zero_sum-v0"
 
 
 def _actions(space, count=64):
@@ -84,6 +88,44 @@ def open_spiel(steps=20_000):
     return Work("OpenSpiel `rl_environment`, repeated RPS", run, steps)
 
 
+def against_a_model(steps=4000):
+    """The whole step, with the library's default policy as the opponent, beside that policy's layers alone."""
+    import torch
+    from stable_baselines3 import PPO
+
+    torch.set_num_threads(1)
+    model = PPO("MlpPolicy", gym.make(FAIR, seat=1), seed=0)
+    network = torch.nn.Sequential(*model.policy.mlp_extractor.policy_net, model.policy.action_net)
+    rows = torch.rand(FEW_COPIES, *model.observation_space.shape)
+
+    def forward():
+        with torch.inference_mode():
+            for _ in range(steps):
+                network(rows)
+
+    envs = gym.make_vec(FAIR, FEW_COPIES, opponent=agents.Pretrained(model))
+    ours = vector(f"{FEW_COPIES} copies against a `Pretrained` opponent", envs, steps)
+    return Comparison(ours, Work("its network's batched forward pass alone", forward, steps * FEW_COPIES), 0.5)
+
+
+def every_seat_in_copies(steps=20_000):
+    import supersuit
+
+    envs = make_parallel_vec(FAIR_ZOO, FEW_COPIES)
+    ours = parallel(f"`make_parallel_vec`, {FEW_COPIES} copies", envs, steps)
+    one = supersuit.pettingzoo_env_to_vec_env_v1(pettingzoo.make("parallel", FAIR_ZOO))
+    theirs = supersuit.concat_vec_envs_v1(one, FEW_COPIES)
+    actions = np.random.default_rng(0).integers(3, size=theirs.num_envs)
+    theirs.reset(seed=0)
+
+    def run():
+        for _ in range(steps // 100):
+            theirs.step(actions)
+
+    rival = Work("SuperSuit over our environment", run, steps // 100 * FEW_COPIES)
+    return Comparison(replace(ours, rounds=steps * FEW_COPIES), rival, 50)
+
+
 def comparisons():
     rival = open_spiel()
     for name in ENVIRONMENTS:
@@ -96,3 +138,5 @@ def comparisons():
     rival = vector("Gymnasium native CartPole", gym.make_vec("CartPole-v1", COPIES), 2000)
     for name in ENVIRONMENTS:
         yield Comparison(vector(f"`{name}`, {COPIES:,} copies", gym.make_vec(name, COPIES), 4000), rival, 2)
+    yield every_seat_in_copies()
+    yield against_a_model()

@@ -1,5 +1,6 @@
 """The PettingZoo environments."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,33 +11,53 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
-from fair_envs.envs.episodes import Adapter, Episodes
-from fair_envs.envs.single import METADATA
+from fair_envs.envs.adapter import METADATA, Adapter
+from fair_envs.envs.episodes import Episodes
 
 ByPlayer = dict[str, Any]
+Stepped = tuple[ByPlayer, ByPlayer, ByPlayer, ByPlayer, ByPlayer]
 
 
-class GameParallelEnv(Adapter, ParallelEnv[str, NDArray[Any], Any]):
-    """Every seat of a repeated game, as `player_0`, `player_1` and so on. See Episodes for the arguments.
+class EverySeat(Adapter, ParallelEnv[str, NDArray[Any], Any]):
+    """Episodes with every seat open, as `player_0`, `player_1` and so on. `max_cycles` means `horizon`."""
 
-    `max_cycles` is PettingZoo's name for `horizon`.
-    """
-
-    def __init__(
-        self, game: Any = None, *, max_cycles: int | None = None, family: Any = None, **arguments: Any
-    ) -> None:
+    def __init__(self, family: Any, copies: int, max_cycles: int | None = None, **arguments: Any) -> None:
         if max_cycles is not None and arguments.setdefault("horizon", max_cycles) != max_cycles:
             raise ValueError(f"max_cycles={max_cycles} and horizon={arguments['horizon']} disagree; give one of them")
-        self.episodes = Episodes(family or self.family, None, 1, game, **arguments)
+        self._attach(Episodes(family, None, copies, **arguments))
         self.metadata = METADATA | {"name": f"{self.game.family}_v0", "is_parallelizable": True}
-        self.render_mode = self.episodes.render_mode
         self._seats = {f"player_{index}": seat for index, seat in self.episodes.seats.items()}
         self.possible_agents, self._pairs = list(self._seats), list(self._seats.items())
         self.agents: list[str] = []
-        self._nobody = dict.fromkeys(self._seats, False)
+
+    def _state_space(self) -> spaces.Box:
         boxes = [seat.observation_space for seat in self._seats.values()]
         low, high = np.concatenate([box.low for box in boxes]), np.concatenate([box.high for box in boxes])
-        self.state_space = spaces.Box(low, high, dtype=self.episodes.family.dtype)
+        return spaces.Box(low, high, dtype=self.episodes.family.dtype)
+
+    def _begin(self, seed: Any, options: dict[str, Any] | None) -> None:
+        """PettingZoo requires that unknown options be tolerated, and its checkers try one called "options"."""
+        options = options or {}
+        if ignored := [name for name in options if name not in ("opponent", "options")]:
+            warnings.warn(f"reset ignores {ignored}: with every seat open it has no options", stacklevel=3)
+        self.episodes.reset(seed, {name: value for name, value in options.items() if name == "opponent"})
+        self.agents = list(self._seats)
+
+    def _check_players(self, actions: Mapping[str, Any]) -> None:
+        if actions.keys() != self._seats.keys():
+            raise ValueError(f"step needs an action for each of {self.agents}, and got them for {[*actions]}")
+
+    def close(self) -> None:
+        self.episodes.close()
+
+
+class GameParallelEnv(EverySeat):
+    """Every seat of a repeated game. See Episodes for the arguments."""
+
+    def __init__(self, game: Any = None, *, family: Any = None, **arguments: Any) -> None:
+        super().__init__(family or self.family, 1, game=game, **arguments)
+        self._nobody, self._info = dict.fromkeys(self._seats, False), self.episodes.info
+        self.state_space = self._state_space()
 
     def observation_space(self, agent: str) -> spaces.Box:
         return self._seats[agent].observation_space
@@ -45,43 +66,37 @@ class GameParallelEnv(Adapter, ParallelEnv[str, NDArray[Any], Any]):
         return self._seats[agent].action_space
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByPlayer, ByPlayer]:
-        self.episodes.reset(seed)
-        self.agents = list(self._seats)
+        self._begin(seed, options)
         observations = {player: seat.observation.copy() for player, seat in self._seats.items()}
         return observations, {player: {} for player in self._seats}
 
-    def step(self, actions: Mapping[str, Any]) -> tuple[ByPlayer, ByPlayer, ByPlayer, ByPlayer, ByPlayer]:
+    def step(self, actions: Mapping[str, Any]) -> Stepped:
         if self.agents:
             is_complete = len(actions) == len(self._pairs)
             for player, seat in self._pairs:
                 if not (is_complete and player in actions):
-                    raise ValueError(f"step needs an action for each of {self.agents}, and got them for {[*actions]}")
+                    self._check_players(actions)
                 seat.take(actions[player])
         return self.play_round()
 
-    def play_round(self) -> tuple[ByPlayer, ByPlayer, ByPlayer, ByPlayer, ByPlayer]:
+    def play_round(self) -> Stepped:
         """The rest of `step`, once every seat holds its action."""
         is_over = self.episodes.advance()
-        observations, rewards = {}, {}
-        infos: ByPlayer = {}
+        observations, rewards, infos = {}, {}, {}
         for player, seat in self._pairs:
             observations[player], rewards[player] = seat.observation.copy(), seat.reward[0]
-            infos[player] = {}
+            infos[player] = self._info.copy()
         if not is_over:
             return observations, rewards, self._nobody.copy(), self._nobody.copy(), infos
         self.agents = []
-        # SuperSuit passes this flag on, and Stable-Baselines3 bootstraps only if it is there.
-        shared = {"TimeLimit.truncated": True, **self.episodes.match.rules.game.info()}
-        for player, regret in zip(self._seats, self.metrics()["regret"].tolist(), strict=True):
-            infos[player] = {"regret": regret, **shared}
+        for info, regret in zip(infos.values(), self.metrics()["regret"].tolist(), strict=True):
+            # SuperSuit passes this flag on, and Stable-Baselines3 bootstraps only if it is there.
+            info |= {"regret": regret, "TimeLimit.truncated": True}
         return observations, rewards, self._nobody.copy(), dict.fromkeys(self._seats, True), infos
 
     def state(self) -> NDArray[Any]:
         """Every seat's observation, end to end: for a centralised critic, never for a player."""
         return np.concatenate([seat.observation for seat in self._seats.values()])
-
-    def close(self) -> None:
-        self.episodes.close()
 
     @classmethod
     def in_turns(cls, *arguments: Any, **options: Any) -> AECEnv[str, NDArray[Any], Any]:
@@ -111,9 +126,9 @@ class _InTurns(parallel_to_aec_wrapper[str, NDArray[Any], Any]):
             return
         seat, after = self._turns[self.agent_selection]
         seat.take(seat.checked(action) if seat.mixed else action)  # refuse it now, not when the last seat has moved
-        if after:
+        if after and self.agent_selection == self.agents[0]:
             self._clear_rewards()
-        else:
+        elif not after:
             self._observations, self.rewards, self.terminations, self.truncations, self.infos = self.env.play_round()
             self._cumulative_rewards = self.rewards.copy()
         self.agent_selection = after or self.agents[0]

@@ -24,8 +24,9 @@ def family_module(family: str) -> Any:
 
 
 def family_behind(env_id: str) -> str:
-    """The name of the family that has this Gymnasium id."""
+    """The name of the family that has this id, in Gymnasium or in PettingZoo."""
     known = {name: family for name, (family, _) in ENVIRONMENTS.items()} | _USERS_ENVIRONMENTS
+    known |= {_zoo_id(family): family for family in known.values()}
     return known[checks.one_of("environment", env_id, known)]
 
 
@@ -49,10 +50,14 @@ def register_all() -> None:
         _register(name, family, f"{module}:Env", f"{module}:VectorEnv", parallel)
 
 
+def _zoo_id(family: str) -> str:
+    return f"fair_envs/{family}-v0"
+
+
 def _register(env_id: str, family: str, single: str, vector: str, parallel: tuple[str, ...], **options: Any) -> None:
     # The environments check order and actions themselves; wrappers would double the cost of a step.
     checking: Any = {"order_enforce": False, "disable_env_checker": True}
     gymnasium.register(env_id, single, vector_entry_point=vector, **checking, **options)
     kinds: Any = "parallel", "aec"
     for kind, place in zip(kinds, parallel, strict=False):
-        pettingzoo.register(kind, f"fair_envs/{family}-v0", place, **options)
+        pettingzoo.register(kind, _zoo_id(family), place, **options)

@@ -12,7 +12,7 @@ from fair_envs.seats.naming import label
 if TYPE_CHECKING:
     from fair_envs.envs.episodes import Episodes
 
-_NAMED_ACTIONS = _SHOWN_GROUPS = 12
+_NAMED_ACTIONS = _SHOWN_GROUPS = _SHOWN_SEATS = 12
 
 
 class SeatView(NamedTuple):
@@ -41,7 +41,9 @@ class Scene(NamedTuple):
 def scene(episodes: "Episodes", copy: int) -> Scene:
     (measures, strategies), match = episodes.now(), episodes.match
     game, seats = match.games[copy], []
-    for index, port in enumerate(match.round.ports):
+    shown = _shown_seats(episodes, measures["regret"][copy])
+    for index in shown:
+        port = match.round.ports[index]
         has_acted = episodes.played > 0 and port.action in match.memory
         is_paid = episodes.played > 0 and port.earned in match.memory
         action = int(match.memory.read(port.action)[copy, 0]) if has_acted else None
@@ -50,7 +52,15 @@ def scene(episodes: "Episodes", copy: int) -> Scene:
         regret = measures["regret"][copy, index]
         seats.append(SeatView(title, game.action_names[index], strategies[index][copy], action, reward, regret))
     heading = f"{game}: round {episodes.played:,} of {episodes.horizon:,}"
+    if len(shown) < len(game.shape):
+        heading += f"; {len(shown)} of {len(game.shape):,} seats, by most regret"
     return Scene(heading, game.regret_name, seats, _groups(episodes, copy, measures))
+
+
+def _shown_seats(episodes: "Episodes", regrets: Numbers) -> list[int]:
+    """Every seat, or of many the open ones first and among equals those with the most regret."""
+    ranked = sorted(range(len(regrets)), key=lambda index: (index not in episodes.seats, -regrets[index]))
+    return sorted(ranked[:_SHOWN_SEATS])
 
 
 def _groups(episodes: "Episodes", copy: int, measures: dict[str, Numbers]) -> list[GroupView]:

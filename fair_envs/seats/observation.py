@@ -2,6 +2,7 @@
 
 The vector holds the last round's feedback and the next round's context. It leaves out `t` and
 `probability`, which a player can work out itself, so that an episode's end is a truncation.
+Its `memory`, if any, holds the last joint actions, the latest first: in each, the seat's own and then the others'.
 """
 
 import dataclasses
@@ -14,17 +15,34 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from fair_envs import checks
 from fair_envs.engine.memory import per_run, zeros
-from fair_envs.engine.numerics import Numbers, copy, fill, fma, kernel, maximum, minimum, one_hot, outer
+from fair_envs.engine.numerics import Numbers, copy, fill, fma, kernel, maximum, minimum, one_hot, outer, where
 from fair_envs.engine.routine import Call, Step
-from fair_envs.seats.fields import FIELDS, revealed
+from fair_envs.seats.fields import FIELDS, offered, revealed
 from fair_envs.seats.port import Port, Wiring
 from fair_envs.seats.seat import Seat
 
 Observation: TypeAlias = NDArray[np.float32]  # as a network takes it
 OBSERVATION_KINDS = ("feedback", "statistics")
+#: One of OBSERVATION_KINDS, alone or with the number of joint actions that are remembered.
+Kind: TypeAlias = str | tuple[str, int]
+MAX_MEMORY = 1_000_000  # entries of one observation
 #: The type of each family's observations, as `add_family` notes it. Elsewhere it is float32.
 DTYPES: dict[str | None, Any] = {}
+
+
+def checked_kind(seat: Seat, name: str, memory: int) -> Kind:
+    checks.one_of("kind of observation:", name, OBSERVATION_KINDS)
+    if not (memory := checks.whole("memory", memory, 0, MAX_MEMORY // sum(seat.shape))):
+        return name
+    if "opponent_actions" not in offered(seat):
+        raise ValueError(f"memory holds the others' actions, which seat {seat.index} of this game is not shown")
+    return name, memory
+
+
+def _split(kind: Kind) -> tuple[str, int]:
+    return (kind, 0) if isinstance(kind, str) else kind
 
 
 def _statistics(seat: Seat) -> tuple[int, str]:
@@ -37,14 +55,17 @@ def _statistics(seat: Seat) -> tuple[int, str]:
     return math.prod(seat.shape), "reward"
 
 
-def layout(seat: Seat, kind: str = "feedback") -> dict[str, slice]:
+def layout(seat: Seat, kind: Kind = "feedback") -> dict[str, slice]:
     """Where each part lies in a seat's observation. Actions and symbols are one-hot."""
     shown = {name: field for name, field in FIELDS.items() if field.is_observed and name in revealed(seat)}
     sizes = {name: sum(field.choices(seat)) if field.choices else field.length(seat) for name, field in shown.items()}
     sizes = {"first": 1} | {name: size for name, size in sizes.items() if size}
-    if kind == "statistics":
+    name, memory = _split(kind)
+    if name == "statistics":
         cells, averaged = _statistics(seat)
         sizes |= {"counts": cells, "means": cells * sizes[averaged], "uncertainty": cells}
+    if memory:
+        sizes["memory"] = memory * sum(seat.shape)
     ends = np.cumsum(list(sizes.values())).tolist()
     return {name: slice(end - size, end) for (name, size), end in zip(sizes.items(), ends, strict=True)}
 
@@ -57,15 +78,22 @@ def part_sizes(parts: dict[str, slice]) -> dict[str, int]:
     return {name: span.stop - span.start for name, span in parts.items()}
 
 
+def fields_in(parts: dict[str, slice]) -> tuple[str, ...]:
+    """The fields that an observation with this layout is made of."""
+    return tuple(name for name in FIELDS if name in parts or (name == "opponent_actions" and "memory" in parts))
+
+
 def seat_marks(seats: int) -> NDArray[np.float32]:
     """For each seat, what ends its observation when one policy plays them all."""
     return 2 * np.eye(seats, dtype=np.float32) - 1
 
 
 def with_seat_marks(space: spaces.Box, seats: int) -> spaces.Box:
-    """The marks start at -1 and the statistics at 0, so a model's space tells which of them it was trained on."""
+    """The marks start at -1, so a model's space tells that it was trained on them."""
     ones: Any = np.ones(seats, space.dtype)
-    return spaces.Box(np.append(space.low, -ones), np.append(space.high, ones), dtype=ones.dtype)
+    marked = spaces.Box(np.append(space.low, -ones), np.append(space.high, ones), dtype=ones.dtype)
+    vars(marked)["fair_envs"] = vars(space)["fair_envs"]
+    return marked
 
 
 class Kept(NamedTuple):
@@ -85,7 +113,7 @@ class Observer:
         low, high: Bounds on the vector.
     """
 
-    def __init__(self, port: Port, kind: str = "feedback") -> None:
+    def __init__(self, port: Port, kind: Kind = "feedback") -> None:
         self._port, seat = port, port.seat
         self.layout = layout(seat, kind)
         self.size = size_of(self.layout)
@@ -110,11 +138,17 @@ class Observer:
         self.record: list[Step] = [Call(fill, parts["first"], 0.0)]
         self.record += [Call(one_hot, index.value, part) for index, part in self._indices]
         self.record += [Call(_clipped, source, float(low), float(high), part) for source, part in self._numbers]
-        self.record += self._count() if kind == "statistics" else []
+        self.record += self._count() if "counts" in parts else []
+        if "memory" in parts:
+            self._edges = np.cumsum([0, seat.actions, *seat.others])
+            self.record.append(Call(_remember, port.action.value, port.opponent_actions, self._edges, parts["memory"]))
         self.announce: list[Step] = [Call(copy, port.groups, parts["groups"])] if "groups" in parts else []
 
     def space(self, dtype: Any) -> spaces.Box:
-        return spaces.Box(self.low.astype(dtype), self.high.astype(dtype), dtype=dtype)
+        """It carries a note of plain data, which a model's file keeps, so that the model can be seated later."""
+        space = spaces.Box(self.low.astype(dtype), self.high.astype(dtype), dtype=dtype)
+        vars(space)["fair_envs"] = {"format": 1, "family": self._port.seat.family, "parts": part_sizes(self.layout)}
+        return space
 
     def _count(self) -> list[Step]:
         port, parts = self._port, self._parts
@@ -136,6 +170,9 @@ class Observer:
         """The steps that fill the port's feedback from the vector."""
         steps: list[Step] = [Call(_index_of, part, index) for index, part in self._indices]
         steps += [Call(copy, part, target) for target, part in self._numbers]
+        if "memory" in self._parts and "opponent_actions" not in self._parts:
+            latest = [self._parts["memory"][start:end] for start, end in itertools.pairwise(self._edges[1:].tolist())]
+            steps += [Call(_index_of, part, self._port.opponent_actions[i]) for i, part in enumerate(latest)]
         return [*steps, self._port.weigh_action()]
 
     def read_context(self) -> list[Step]:
@@ -143,7 +180,7 @@ class Observer:
         return [Call(copy, self._parts["groups"], self._port.groups)] if "groups" in self._parts else []
 
 
-def observation_space(seat: Seat, kind: str = "feedback", dtype: Any = None) -> spaces.Box:
+def observation_space(seat: Seat, kind: Kind = "feedback", dtype: Any = None) -> spaces.Box:
     """The space that the seat has in its family's environments."""
     return Observer(Port(seat), kind).space(dtype or DTYPES.get(seat.family, np.float32))
 
@@ -162,7 +199,7 @@ def wired(agent: Any, port: Port, wire: Callable[[Port], Wiring]) -> Wiring:
 def fields_read(agent: Any, seat: Seat) -> frozenset[str]:
     """What an agent needs in a seat, with the fields that its observation is made of."""
     needs = frozenset(agent.needs_in(seat))
-    return needs | (layout(seat).keys() & FIELDS.keys()) if "observation" in needs else needs
+    return needs.union(fields_in(layout(seat, agent.observation_kind(seat)))) if "observation" in needs else needs
 
 
 @kernel
@@ -170,6 +207,18 @@ def _clipped(source: Numbers, low: float, high: float, out: Numbers) -> None:
     """Rounding can leave an expected payoff just outside its range, and so outside the observation space."""
     for index in range(len(out)):
         out[index] = minimum(high, maximum(low, source[index]))
+
+
+@kernel
+def _remember(action: float, others: Numbers, edges: NDArray[np.int64], memory: Numbers) -> None:
+    width = edges[len(edges) - 1]
+    for index in range(len(memory) - 1, width - 1, -1):
+        memory[index] = memory[index - width]
+    for index in range(edges[1]):
+        memory[index] = where(action == index, 1.0, 0.0)
+    for other in range(len(others)):
+        for index in range(edges[other + 1], edges[other + 2]):
+            memory[index] = where(others[other] == index - edges[other + 1], 1.0, 0.0)
 
 
 @kernel

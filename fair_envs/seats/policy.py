@@ -13,7 +13,7 @@ from fair_envs.engine.routine import Call, Routine, Rows, Step, transpose
 from fair_envs.seats import wrappers
 from fair_envs.seats.admission import CannotPlayError, admit
 from fair_envs.seats.driver import Driver
-from fair_envs.seats.observation import Observer, layout, size_of
+from fair_envs.seats.observation import Kind, Observer, fields_in, fields_read, layout, size_of
 from fair_envs.seats.port import Port
 from fair_envs.seats.seat import Seat
 
@@ -25,7 +25,7 @@ class Interface(NamedTuple):
 
     game: Any
     seat: Seat
-    observation: str
+    observation: Kind
     mixed: bool
     dtype: Any
 
@@ -62,7 +62,7 @@ class Learners(Driver):
             port, wiring, copies, draws=not interface.mixed, hearing=hearing, sensing=sensing, acting=acting
         )
         self.go_on = Routine(self.memory, dict.fromkeys(self.learning + self.choosing))
-        #: How many observations it has read, the count at which each copy's episode ends, and the least of those.
+        #: How many observations it has read, the count at which each copy's episode ends, and the next of those.
         self.calls, self.ends, self.first_end = 0, np.zeros(copies, np.int64), 0
 
 
@@ -75,6 +75,9 @@ class Policy:
         if agent.informed:
             raise CannotPlayError(f"{agent!r} is informed, and observations hold no secrets; pass it as `opponent=`")
         admit(agent, interface.game, _port(interface)[0].seat)
+        if "opponent_actions" in fields_read(agent, interface.seat).difference(fields_in(interface.layout())):
+            reason = "it needs the others' actions, which this environment's observation lacks"
+            raise CannotPlayError(f"{agent!r} needs an environment with memory=1: {reason}", reason)
         if agent.draws_own_action and interface.mixed and "payoffs" not in interface.layout():
             reason = "it learns from the action that it draws, and this environment would draw another"
             raise CannotPlayError(f"{agent!r} needs actions='discrete': {reason}", reason)
@@ -124,11 +127,9 @@ class Policy:
     def _move_each(self, state: Learners, starts: NDArray[np.bool_]) -> None:
         """Start the copies that begin an episode, and move those whose episodes go on."""
         horizon = self._interface.seat.horizon or checks.MAX_ROUNDS
-        if (~starts & (state.ends < state.calls)).any():
-            raise ValueError(f"all {horizon:,} rounds of the policy's episode have been played; reset the environment")
         if len(self._episodes) < len(starts):
             self._episodes = np.append(self._episodes, np.zeros(len(starts) - len(self._episodes), np.uint64))
-        moves = np.where(starts, _START, np.where(state.ends > state.calls, _GO_ON, _WAIT))
+        moves = np.where(starts, _START, np.where(state.ends == state.calls, _WAIT, _GO_ON))
         edges = [0, *(np.diff(moves).nonzero()[0] + 1).tolist(), len(starts)]
         for first, last in itertools.pairwise(edges):
             if moves[first] == _START:  # copy i is seeded as a vector environment's is
@@ -139,7 +140,7 @@ class Policy:
                 state.ends[first:last] = state.calls + horizon
             elif moves[first] == _GO_ON:
                 state.go_on.run(first, last, 1)
-        state.first_end = int(state.ends.min())
+        state.first_end = int(state.ends[state.ends > state.calls].min(initial=2**62))
 
     def close(self) -> None:
         """End the runs that the policy keeps itself."""

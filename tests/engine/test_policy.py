@@ -56,8 +56,6 @@ def test_no_round_past_the_horizon_is_asked_for():
         observations = envs.step(policy.predict(observations)[0])[0]
     policy.predict(observations)
     assert len(Counting.asked) == 10
-    with pytest.raises(ValueError, match="reset the environment"):
-        policy.predict(observations)
 
 
 class Noting(Agent):

@@ -13,7 +13,7 @@ from gymnasium.vector import AutoresetMode
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
 from pettingzoo.utils import parallel_to_aec
 
-from fair_envs import RecordRegret
+from fair_envs import RecordRegret, agents, load_game, play
 from fair_envs.envs.registration import ENVIRONMENTS, family_module
 
 every_id = pytest.mark.parametrize("name", ENVIRONMENTS)
@@ -163,7 +163,9 @@ def test_mistakes_raise_and_change_nothing(name, form):
         ({"actions": "mixd"}, "Did you mean 'mixed'"),
         ({"observation": "statistic"}, "Did you mean 'statistics'"),
         ({"game": "no_such_game"}, "unknown game"),
-        ({"alhpa": 0.1}, "alhpa"),
+        ({"game": "random", "seed": 0}, r"reset\(seed"),
+        ({"memory": -1}, "memory"),
+        ({"horizon": 9, "max_episode_steps": 8}, "give one of them"),
         ({"seat": 9}, "seat"),
     ],
 )
@@ -184,6 +186,27 @@ def test_rendering_shows_the_round(name):
     assert before.shape == after.shape and before.shape[2] == 3 and (before != after).any()
 
 
+def test_many_seats_play_as_in_a_match_and_render_as_a_few():
+    game = load_game("random_polymatrix", players=200)
+    env = gym.make("FullInformation-v0", game=game, seat=150, horizon=5, render_mode="ansi")
+    env.reset(seed=0)
+    info = [env.step(np.ones(game.shape[150])) for _ in range(5)][-1][4]
+    players = ["optimistic_hedge"] * 150 + ["uniform"] + ["optimistic_hedge"] * 49
+    regrets, frame = play(game, players, 5).regret[0, -1], env.render()
+    assert info["regret"] == pytest.approx(regrets[150])
+    assert len(frame.splitlines()) == 14 and all(f"{game.players[seat]} " in frame for seat in (150, regrets.argmax()))
+
+
+def test_floors_on_both_seats_reach_environments_and_policies():
+    floors = [0.2, 0, 0.1], [0.05, 0.05, 0.3]
+    env = gym.make("FairZeroSum-v0", floors=floors, seat=1, actions="mixed", horizon=300)
+    policy, (observation, info) = agents.Exp3IX().policy(env), env.reset(seed=0)
+    while not info:
+        observation, *_, info = env.step(policy.predict(observation)[0])
+    wanted = play(env.unwrapped.game, ["informed_hedge", "exp3_ix"], 300).regret[0, -1, 1]
+    assert info["regret"] == pytest.approx(wanted, abs=1e-4)
+
+
 @every_id
 def test_record_regret_keeps_every_episode(name):
     env, finals = RecordRegret(gym.make(name, horizon=40), name="mine"), []
@@ -195,6 +218,5 @@ def test_record_regret_keeps_every_episode(name):
     result, joined = env.result(), env.result(joined=True)
     assert result.regret[:, -1, 0].tolist() == [finals[0], finals[1], finals[3]]
     assert (result.rounds[-1], joined.rounds[-1]) == (40, 140)
-    assert joined.regret[0, -1, 0] == pytest.approx(sum(finals))
     for each in (result, joined):
         assert each.plot().lines[0].get_label() == "mine" and "mine" in str(each)

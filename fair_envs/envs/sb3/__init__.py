@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 from fair_envs.checks import require_sb3
-from fair_envs.envs.registration import family_behind
 
 if TYPE_CHECKING:
     from fair_envs.envs.sb3.vec_env import GameVecEnv
@@ -14,7 +13,7 @@ def make_vec_env(env_id: str, copies: int = 1, *, seat: int = 0, **arguments: An
     require_sb3("make_vec_env")
     from fair_envs.envs.sb3.vec_env import GameVecEnv
 
-    return GameVecEnv(family_behind(env_id), [seat], copies, arguments)
+    return GameVecEnv(env_id, [seat], copies, arguments)
 
 
 def make_self_play_env(env_id: str, copies: int = 1, **arguments: Any) -> "GameVecEnv":
@@ -25,4 +24,4 @@ def make_self_play_env(env_id: str, copies: int = 1, **arguments: Any) -> "GameV
     require_sb3("make_self_play_env")
     from fair_envs.envs.sb3.vec_env import GameVecEnv
 
-    return GameVecEnv(family_behind(env_id), None, copies, arguments)
+    return GameVecEnv(env_id, None, copies, arguments)

@@ -1,16 +1,21 @@
 """Episodes behind Stable-Baselines3's VecEnv."""
 
+import dataclasses
 import time
 from collections.abc import Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvWrapper
 
 from fair_envs.engine.numerics import Numbers
-from fair_envs.envs.episodes import Adapter, Episodes
+from fair_envs.envs.adapter import METADATA, Adapter, CopiesAdapter
+from fair_envs.envs.episodes import Episodes
+from fair_envs.envs.recording import Recording
+from fair_envs.envs.registration import family_behind
 from fair_envs.seats.observation import seat_marks, with_seat_marks
 from fair_envs.seats.policy import Interface
 
@@ -20,8 +25,11 @@ Infos = list[dict[str, Any]]
 class _Entry(Adapter):
     """One seat of one copy: what `get_attr` and `env_method` reach."""
 
-    def __init__(self, episodes: Episodes, copy: int, seat: int) -> None:
-        self.episodes, self.render_mode, self._copy, self._seat = episodes, episodes.render_mode, copy, seat
+    metadata = METADATA
+
+    def __init__(self, env: "GameVecEnv", copy: int, seat: int) -> None:
+        self.episodes, self.render_mode, self._copy, self._seat = env.episodes, env.render_mode, copy, seat
+        self.spec, self.observation_space, self.action_space = env.spec, env.observation_space, env.action_space
 
     @property
     def game(self) -> Any:
@@ -31,20 +39,23 @@ class _Entry(Adapter):
         return super().interface(self._seat if seat is None else seat)
 
     def metrics(self) -> dict[str, Numbers]:
-        return {name: values[self._copy] for name, values in self.episodes.now()[0].items()}
+        return self._measures(self._copy)
 
     def render(self) -> Any:
-        return self._frame(self._copy)
+        return self._frames([self._copy])[0]
 
 
-class GameVecEnv(VecEnv):
+class GameVecEnv(VecEnv, CopiesAdapter):
     """Made by `make_vec_env` and `make_self_play_env`. The copies end together and reset within that step.
 
     The last step's infos hold `TimeLimit.truncated`, `terminal_observation`, `regret`, and Monitor's `episode`.
     """
 
-    def __init__(self, family: str, seats: Sequence[int] | None, copies: int, arguments: dict[str, Any]) -> None:
-        self.episodes = episodes = Episodes(family, seats, copies, **arguments)
+    def __init__(self, env_id: str, seats: Sequence[int] | None, copies: int, arguments: dict[str, Any]) -> None:
+        self._attach(episodes := Episodes(family_behind(env_id), seats, copies, **arguments))
+        known = gymnasium.registry.get(env_id)
+        own = arguments | ({"seat": seats[0]} if seats else {})
+        self.spec = known and dataclasses.replace(known, kwargs=known.kwargs | own)
         self._seats = list(episodes.seats.values())
         first, count = self._seats[0], len(self._seats)
         space = first.observation_space
@@ -56,16 +67,31 @@ class GameVecEnv(VecEnv):
                     f"{first.interface.game} lacks; seat a model in each with play(game, agents.PPO())"
                 )
             space = with_seat_marks(space, count)
-        self._entries = [_Entry(episodes, copy, seat) for copy in range(episodes.copies) for seat in episodes.seats]
+        self.observation_space, self.action_space = space, first.action_space
+        self._entries = [_Entry(self, copy, seat) for copy in range(episodes.copies) for seat in episodes.seats]
         self._returns, self._began = np.zeros(len(self._entries)), time.time()
+        self._info = {"TimeLimit.truncated": False, **episodes.info}
         super().__init__(len(self._entries), space, first.action_space)
 
     def reset(self) -> NDArray[Any]:
-        self.episodes.reset(self._seeds[0])
+        """Begin anew, with what `seed` and `set_options` were last given. An automatic reset leaves those waiting."""
+        if any(options != self._options[0] for options in self._options):
+            raise ValueError("the copies are one match, so they share their options; for several opponents use Mixture")
+        observations = self._begin(self._seeds[0], self._options[0])
         self._reset_seeds()
         self._reset_options()
-        self._returns[:] = 0
+        return observations
+
+    def _begin(self, seed: int | None = None, options: dict[str, Any] | None = None) -> NDArray[Any]:
+        self.episodes.reset(seed, options)
+        self._returns[:], self.reset_infos = 0, self._members()
         return self._observations()
+
+    def _members(self) -> Infos:
+        drawn = self.episodes.members().get("member")
+        if drawn is None:
+            return [{} for _ in range(self.num_envs)]
+        return [{"member": member} for member in (drawn if drawn.ndim > 1 else drawn.tolist())]
 
     def step_async(self, actions: Any) -> None:
         if len(actions) != self.num_envs:
@@ -75,35 +101,30 @@ class GameVecEnv(VecEnv):
 
     def step_wait(self) -> tuple[NDArray[Any], NDArray[np.float32], NDArray[np.bool_], Infos]:
         is_over, observations = self.episodes.advance(), self._observations()
-        rewards = np.concatenate([seat.rewards.array[: self.episodes.copies] for seat in self._seats], axis=1).ravel()
+        rewards = np.concatenate([seat.all_rewards[:, None] for seat in self._seats], axis=1).ravel()
         self._returns += rewards
         if is_over:
-            infos, observations = self._final_infos(observations), self.reset()
+            infos, observations = self._final_infos(observations), self._begin()
         else:
-            infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
+            infos = [self._info.copy() for _ in range(self.num_envs)]
         return observations, rewards.astype(np.float32), np.full(self.num_envs, is_over), infos
 
     def _observations(self) -> NDArray[Any]:
         copies, size = self.episodes.copies, self._seats[0].observations.array.shape[1]
         out = np.empty((copies, len(self._seats), size + self._marks.shape[1]), self.episodes.family.dtype)
         for index, seat in enumerate(self._seats):
-            out[:, index, :size] = seat.observations.array[:copies]
+            out[:, index, :size] = seat.all_observations
         out[:, :, size:] = self._marks
         return out.reshape(self.num_envs, -1)
 
     def _final_infos(self, observations: NDArray[Any]) -> Infos:
         episodes = self.episodes
-        shared = {"TimeLimit.truncated": True, **episodes.match.rules.game.info()}
         regrets = self.metrics()["regret"][:, list(episodes.seats)].ravel().tolist()
-        timing = {"l": episodes.horizon, "t": time.time() - self._began}
-        return [
-            {"terminal_observation": observation, "regret": regret, "episode": {"r": total, **timing}, **shared}
-            for observation, regret, total in zip(observations, regrets, self._returns.tolist(), strict=True)
-        ]
-
-    def metrics(self) -> dict[str, Numbers]:
-        """Each measure of the episodes so far, shaped (copies, seats)."""
-        return self.episodes.now()[0]
+        infos, timing = self._members(), {"l": episodes.horizon, "t": time.time() - self._began}
+        for info, observation, regret, total in zip(infos, observations, regrets, self._returns.tolist(), strict=True):
+            info |= {**episodes.info, "TimeLimit.truncated": True, "terminal_observation": observation}
+            info |= {"regret": regret, "episode": {"r": total, **timing}}
+        return infos
 
     def close(self) -> None:
         self.episodes.close()
@@ -126,3 +147,11 @@ class GameVecEnv(VecEnv):
 
     def get_images(self) -> list[Any]:
         return self.env_method("render")
+
+
+class VecRecordRegret(Recording, VecEnvWrapper):
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_wait(self) -> Any:
+        return self.venv.step_wait()
