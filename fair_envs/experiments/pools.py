@@ -36,7 +36,7 @@ def _die_with(parent: int) -> None:
 class Processes:
     """Each process has an executor of its own, so that one can die or be stopped while the others go on."""
 
-    shares_processes = False
+    is_remote = False
 
     def __init__(self, count: int) -> None:
         self.workers = self.room = count
@@ -87,7 +87,7 @@ class Processes:
 class Cluster:
     """A Dask cluster, given by its scheduler's address or by a client."""
 
-    shares_processes = True
+    is_remote = True
 
     def __init__(self, scheduler: Any) -> None:
         try:

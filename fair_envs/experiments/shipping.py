@@ -20,15 +20,21 @@ from fair_envs.engine.native.compiler import _kernels, kernel
 from fair_envs.experiments import sources
 from fair_envs.experiments.entries import Ingredient
 from fair_envs.experiments.pieces import Bundle, Piece
-from fair_envs.experiments.playing import Attempt, failure, play_bundle
+from fair_envs.experiments.playing import Attempt, Failure, failure, play_bundle
 
 _ROLES = ("game", "agent", "opponent")
 _THIS_PROCESS = secrets.token_hex(8)
 _ONE_AT_A_TIME = threading.Lock()  # agents in Python may share globals, and gain nothing from threads
 
 
+class Undelivered(Failure):
+    """The worker could not load what it was sent, or has other versions."""
+
+
 class _Parcel(NamedTuple):
     contents: bytes
+    sender: str
+    modules: tuple[str, ...]
     stamps: dict[str, str]
 
 
@@ -55,34 +61,37 @@ class Shipper:
         if ingredient not in self._parcels:
             found = ingredient.fingerprint
             kernels = [function for function in found.functions if function in _kernels]
-            modules = dict.fromkeys(found.modules - {"__main__"}) | {n: sys.modules.get(n) for n in found.importable}
+            importable = {name: sys.modules[name] for name in found.importable & sys.modules.keys()}
             with contextlib.ExitStack() as stack:
                 for name in (found.modules & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value():
                     if sys.modules[name].__name__ == name:
                         cloudpickle.register_pickle_by_value(sys.modules[name])
                         stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
-                contents = cloudpickle.dumps((self._occasion, _THIS_PROCESS, ingredient.things, kernels, modules))
-            self._parcels[ingredient] = _Parcel(contents, found.stamps)
+                contents = cloudpickle.dumps((self._occasion, ingredient.things, kernels, importable))
+            self._parcels[ingredient] = _Parcel(contents, _THIS_PROCESS, (*found.modules - {"__main__"},), found.stamps)
         return self._parcels[ingredient]
 
 
 @functools.lru_cache(maxsize=64)
-def _loaded(contents: bytes) -> _Unpacked:
-    """Remembered, so that a user's kernels compile once a worker."""
-    _, sender, things, kernels, modules = pickle.loads(contents)
+def _loaded(contents: bytes, sender: str, modules: tuple[str, ...]) -> _Unpacked:
+    """Remembered, so that a user's kernels compile once a worker.
+
+    An import, now or while playing, must find the sender's module or its present file, and never an older copy.
+    """
+    is_elsewhere = sender != _THIS_PROCESS
+    if modules and is_elsewhere:
+        importlib.invalidate_caches()
+        for name in modules:
+            sys.modules.pop(name, None)
+    _, things, kernels, importable = pickle.loads(contents)
+    sys.modules.update(importable if is_elsewhere else {})
     for function in kernels:
         kernel(function)
-    if modules and sender != _THIS_PROCESS:  # an import while playing must find the sender's module, or its file
-        importlib.invalidate_caches()
-        for name, module in modules.items():
-            sys.modules.pop(name, None)
-            if module is not None:
-                sys.modules[name] = module
     return _Unpacked(things)
 
 
 def _unpacked(parcel: _Parcel) -> _Unpacked:
-    unpacked = _loaded(parcel.contents)
+    unpacked = _loaded(parcel.contents, parcel.sender, parcel.modules)
     for module, stamp in parcel.stamps.items():
         if "unknown" not in (stamp, own := sources.stamp(module)) and own != stamp:
             raise RuntimeError(
@@ -104,7 +113,7 @@ def play_shipped(packed: bytes) -> list[Attempt]:
         try:
             pieces = list(map(_opened, parcelled))
         except Exception as error:
-            attempts += [failure(error)] * len(parcelled)
+            attempts += [Undelivered(*failure(error))] * len(parcelled)
             continue
         is_plain = any(player.is_plain() for player in pieces[0].recipe.players)
         with _ONE_AT_A_TIME if is_plain else contextlib.nullcontext():

@@ -17,7 +17,7 @@ from fair_envs import checks
 from fair_envs.experiments.pieces import Bundle, Piece, bundles_of
 from fair_envs.experiments.playing import Attempt, Failure, play_bundle
 from fair_envs.experiments.pools import Cluster, Processes
-from fair_envs.experiments.shipping import Shipper
+from fair_envs.experiments.shipping import Shipper, Undelivered
 
 _WORTH_PROCESSES = 4.0  # estimated seconds of work below which starting processes costs more than it saves
 _POLL_SECONDS, _SILENT_SECONDS = 0.5, 60.0
@@ -75,7 +75,7 @@ class _Dispatch:
         for bundle in bundles:
             self._waiting[bundle[0].author].append(bundle)
         self._running: dict[Future[Any], Bundle] = {}
-        self._unpicklable: list[Bundle] = []
+        self._kept_here: list[Bundle] = []
         self._died: set[tuple[str, range]] = set()
         self._failed: set[str] = set()
 
@@ -91,7 +91,7 @@ class _Dispatch:
                 heard = time.monotonic()
             elif time.monotonic() - heard > _SILENT_SECONDS:
                 heard = self._say_who_is_playing()
-        yield from ((bundle, play_bundle(bundle)) for bundle in self._unpicklable)
+        yield from ((bundle, play_bundle(bundle)) for bundle in self._kept_here)
 
     def _fill(self) -> None:
         """The author with the fewest bundles in play goes next, so that one who hangs cannot take every worker."""
@@ -100,9 +100,9 @@ class _Dispatch:
             busy = Counter(bundle[0].author for bundle in self._running.values())
             author = min(itertools.islice(self._waiting, len(busy) + 1), key=busy.__getitem__)
             queue = self._waiting[author]
-            if self._pool.shares_processes and any(map(self._has_died, self._running.values())):
-                return  # a second death shows its cause only if nothing else was in that process
-            if self._pool.shares_processes and self._running and self._has_died(queue[0]):
+            if self._pool.is_remote and any(map(self._has_died, self._running.values())):
+                return  # bundles share a cluster's processes, so a second death shows its cause only if it is alone
+            if self._pool.is_remote and self._running and self._has_died(queue[0]):
                 return
             bundle = [piece for piece in queue.popleft() if piece.key not in self._failed]
             if not queue:
@@ -117,7 +117,7 @@ class _Dispatch:
             if len(bundle) > 1:
                 self._again(bundle)
             else:
-                self._unpicklable.append(bundle)
+                self._kept_here.append(bundle)
         else:
             self._running[self._pool.submit(packed)] = bundle
 
@@ -136,7 +136,10 @@ class _Dispatch:
             self._pool.stop(future)
             is_final, cause = len(bundle) == 1, Failure(f"it was stopped at the timeout of {self._timeout:g} s")
         elif (attempts := self._pool.result(future)) is not None:
-            return bundle, attempts
+            if self._pool.is_remote or not any(isinstance(attempt, Undelivered) for attempt in attempts):
+                return bundle, attempts
+            self._kept_here.append(bundle)
+            return None
         else:
             is_final, cause = self._has_died(bundle), _DIED
             self._died.update((piece.key, piece.runs) for piece in bundle)

@@ -1,6 +1,7 @@
 """However an agent comes by a value, editing it plays the cell again, and nothing else does."""
 
 import importlib
+import itertools
 import runpy
 import shutil
 import sys
@@ -26,6 +27,7 @@ class Mine(fair_envs.Agent):
         return [p, 1 - p]
 """
 MODULE, INNER, TEXT = ("tweaks.py", "P = {}"), ("tweak_box/inner.py", "P = {}"), "{}"
+CACHED = "tweaks.py", "import functools\n@functools.cache\ndef get(): return {}"
 WAYS = {
     "attribute": (MODULE, "tweaks.P", {"top": "import tweaks"}),
     "imported name": (MODULE, "P", {"top": "from tweaks import P"}),
@@ -33,6 +35,7 @@ WAYS = {
     "module in a dict": (MODULE, "ALL['a'].P", {"top": "import tweaks\nALL = {'a': tweaks}"}),
     "computed attribute": (MODULE, "getattr(tweaks, 'p'.upper())", {"top": "import tweaks"}),
     "computed global": (MODULE, "globals()['p'.upper()]", {"top": "from tweaks import *"}),
+    "cached function": (CACHED, "get()", {"top": "from tweaks import get"}),
     "late import": (MODULE, "tweaks.P", {"inside": "import tweaks"}),
     "late submodule": (INNER, "inner.P", {"inside": "from tweak_box import inner"}),
     "computed import": (MODULE, "importlib.import_module('twe' + 'AKS'.lower()).P", {}),
@@ -95,9 +98,17 @@ def test_a_value_that_is_set_in_memory_counts_here_and_in_a_worker(way):
 
 
 def test_a_worker_that_is_used_again_imports_afresh():
-    for value in (0.9, 0.1):
-        write("late import", value)
+    for way, value in itertools.product(["late import", "cached function"], [0.9, 0.1]):
+        write(way, value)
         assert measured("mine:Mine", jobs=None) == (1, round(10 * (1 - value), 9))
+
+
+def test_what_a_worker_cannot_load_plays_here(monkeypatch):
+    write("cached function", 0.9)
+    get = importlib.import_module("mine").get
+    monkeypatch.setattr(sys.modules["__main__"], "get", get, raising=False)
+    get.__module__ = "__main__"  # it is pickled by name, and a worker has no such script
+    assert measured("mine:Mine", jobs=None) == (1, 1)
 
 
 def test_a_scripts_other_variables_and_its_experiment_replay_nothing():
