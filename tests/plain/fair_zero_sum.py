@@ -138,7 +138,9 @@ class AnchoredMatching(Agent):
         self.sums[feedback.action, j] += feedback.reward
         s, c = self.counts[:, j].sum(), self.counts[:, j] + 1
         bonus = np.sqrt(np.log(m * (s + 1) ** 2) / 2 / c) if self.proved else 0.4 * np.sqrt(np.log1p(s / m / c) / c)
-        u = self.upper[:, j] = ((self.sums[:, j] + 1) / c + bonus).clip(0, 1)
+        mean, kept = (self.sums[:, j] + 1) / c, 1 if self.proved else min(1, math.sqrt((s + 100) / t))
+        self.upper[:, j] = (mean + bonus).clip(0, 1)
+        u = kept * self.upper[:, j] + (1 - kept) * mean.clip(0, 1)
         d = (self.b - self.a) @ u
         self.lead, self.squares = max(0, self.lead + d), self.squares + d * d
         self.w = min(1, max(0, self.lead / (math.log(t + 1) * math.sqrt(self.squares) / 2 + 1e-9) - 1))
@@ -154,6 +156,70 @@ class AnchoredMatching(Agent):
     def step(p, e, mu):
         p = p * np.maximum(0.1, 1 + e - p @ e) + mu / len(p)
         return p / p.sum()
+
+
+class HistoryHedge(MatrixLearner):
+    """With a dictionary of every context, where the agent has a table of fixed size."""
+
+    DISCOUNTS, MEMORIES = np.array([[1], [0.95], [0.7], [0.3]]), np.array([1, 0.99, 0.95, 0.8])
+
+    def start(self, seat):
+        super().start(seat)
+        self.history, self.table, self.squares = [(-1, -1)] * 8, {}, 0.0
+        self.records, self.top = np.zeros((4, 2, 25 * 36)), np.zeros((2, 9))
+
+    def strategy(self, context):
+        self.t += 1
+        if self.x is None or self.t >= 2 * self.solved_at:
+            counts = np.maximum(self.counts, 1)
+            variance = max(0, self.squares - (self.sums**2 / counts).sum()) / max(1, (counts - 1).sum())
+            upper = self.sums / counts + np.sqrt(2 * variance * math.log(self.t) / counts)
+            self.upper = np.where(self.counts > 0, upper, 1).clip(0, 1)
+            self.solve(self.upper)
+            self.solved_at, self.solved_counts = self.t, self.counts.copy()
+        own, other = zip(*self.history, strict=True)
+        self.contexts = [(), *((k, *h[:d]) for k, h in enumerate((other, own, self.history)) for d in range(1, 9))]
+        advice = np.array([a for context in self.contexts for a in self.advice(context)])
+        self.awake, self.experts = advice >= 0, np.eye(self.seat.actions)[advice]
+        mixtures = np.array([self.mix(record, self.experts, self.awake) for record in self.records])
+        self.mixtures = np.array([*mixtures, *np.eye(self.seat.actions)[mixtures.argmax(axis=1)], self.x])
+        self.played = self.mix(self.top, self.mixtures, 1)
+        return self.played
+
+    def advice(self, context):
+        if context not in self.table:
+            return [-1] * 36
+        reply, found = self.upper.argmax(axis=0), []
+        onward = reply[self.upper.argmin(axis=1)]
+        for own, other in zip(*self.table[context], strict=True):
+            against_counts, their_reply = (self.upper * other).sum(1).argmax(), (self.upper.T * own).sum(1).argmin()
+            for a in (against_counts, reply[other.argmin()], reply[their_reply]):
+                found += [a, onward[a], onward[onward[a]]]
+        return found
+
+    @staticmethod
+    def mix(record, strategies, awake):
+        high, low = ((record[0] + step).clip(0) ** 2 / (3 * (record[1] + 1)) for step in (1, -1))
+        weights = (awake * np.exp(low.clip(0, 600)) * np.expm1((high - low).clip(0, 50))) @ strategies
+        return weights / weights.sum() if weights.any() else np.ones(len(weights)) / len(weights)
+
+    def update(self, feedback):
+        i, j = feedback.action, feedback.opponent_actions[0]
+        u = self.upper[:, j]
+        for record, g, mixture in zip(self.records, self.MEMORIES, self.mixtures, strict=False):
+            r = self.experts @ u - mixture @ u
+            record[:] = np.where(self.awake, [g * record[0] + r, g * g * record[1] + r * r / 2], record)
+        r = self.mixtures @ u - self.played @ u
+        self.top = np.array([0.995 * self.top[0] + r, 0.995**2 * self.top[1] + r * r / 2])
+        for context in self.contexts:
+            own, other = self.table.get(context, (0, 0))
+            seen = np.eye(self.seat.actions)[i], np.eye(self.seat.others[0])[j]
+            self.table[context] = self.DISCOUNTS * own + seen[0], self.DISCOUNTS * other + seen[1]
+        self.history, self.squares = [(i, j), *self.history[:-1]], self.squares + feedback.reward**2
+        super().update(feedback)
+
+    def is_news(self, cell):
+        return self.counts[cell] >= 1.1 * self.solved_counts[cell]
 
 
 class InformedHedge(Agent):
@@ -175,6 +241,7 @@ class InformedHedge(Agent):
 AGENTS = {
     "anchored_matching": AnchoredMatching,
     "exp3_ix": Exp3IX,
+    "history_hedge": HistoryHedge,
     "tsallis_inf": TsallisINF,
     "fair_ucb": FairUCB,
     "fair_etc": FairETC,

@@ -8,7 +8,8 @@ and the anchor a, the responder b and an imagined rival y start uniform. It subm
 the executed cell (i, j), its reward r, and s the number of rounds so far in column j:
 
     1  N[i, j] += 1,   S[i, j] += r
-    2  u[k] = U[k, j] = clip((S[k, j] + 1) / c + 0.4 sqrt(ln(1 + s / (m c)) / c), 0, 1),   with c = N[k, j] + 1
+    2  M[k] = (S[k, j] + 1) / c,   U[k, j] = M[k] + 0.4 sqrt(ln(1 + s / (m c)) / c),   with c = N[k, j] + 1,
+       each clipped to [0, 1];   u[k] = M[k] + (U[k, j] - M[k]) min(1, sqrt((s + 100) / t))
     3  d = <b - a, u>,   D = max(0, D + d),   Q += d^2
        theta = ln(t + 1) sqrt(Q) / 2,   w = clip(D / theta - 1, 0, 1)
     4  z = max(-0.04 sqrt(t), z + u - <b, u>),   b proportional to z's positive part
@@ -17,8 +18,11 @@ the executed cell (i, j), its reward r, and s the number of rounds so far in col
 
     step(p, g, mu):  e = 2 g - (the last g),   p[k] proportional to p[k] max(0.1, 1 + e[k] - <p, e>) + mu / len(p)
 
-The default has no proved bound. With `proved`, step 2's bonus is sqrt(ln(m (s + 1)^2) / (2 c)). Then against any
-opponent, with rewards in [0, 1] and B^2 = ln(m (T + 1)^2) / 2:
+Errors in different columns partly cancel against a mixed opponent, so u keeps only as much of each bonus as makes
+their mean that of one pooled estimate. With the whole bonus it would explore up to n times too much.
+
+The default has no proved bound. With `proved`, the bonus is sqrt(ln(m (s + 1)^2) / (2 c)) and u keeps all of it. Then
+against any opponent, with rewards in [0, 1] and B^2 = ln(m (T + 1)^2) / 2:
 
     E[Nash regret] <= 4 B sqrt(m n T) + 2 (m + 1) n (1 + ln T) + sqrt(m T) + (0.75 ln(T + 1) + 3.2) sqrt(T)
 
@@ -87,12 +91,15 @@ class OptimisticMatrix(NamedTuple):
         record(self.counts, self.sums, turn)
         add_at(self.column_counts, j, 1.0)
         s = take(self.column_counts, j)
+        kept = 1.0 if self.proved else minimum(1.0, math.sqrt((s + 100) / turn.t))
         for k in range(m):
             cell = k * n + j
             over_c = 1 / (take(self.counts, cell) + 1)
             spread = log(m * (s + 1) * (s + 1)) / 2 if self.proved else 0.4**2 * log(1 + s * over_c / m)
-            u[k] = _clipped((take(self.sums, cell) + 1) * over_c + math.sqrt(spread * over_c))
-            add_at(self.upper, cell, u[k] - take(self.upper, cell))
+            mean = (take(self.sums, cell) + 1) * over_c
+            upper = _clipped(mean + math.sqrt(spread * over_c))
+            add_at(self.upper, cell, upper - take(self.upper, cell))
+            u[k] = upper - (1 - kept) * (upper - _clipped(mean))
 
 
 class Evidence(NamedTuple):
@@ -181,7 +188,7 @@ class AnchoredMatching(MatrixLearner):
     """The fair zero-sum learner to try first: hard to exploit, and quick to exploit a weak opponent.
 
     Args:
-        proved: Use wider confidence intervals, which have a guarantee and about twice the regret.
+        proved: Use wider confidence intervals, which have a guarantee and more regret.
     """
 
     guarantee = "with proved=True only: E[Nash regret] of order sqrt(m n T ln T) + sqrt(T) ln T against anyone"
