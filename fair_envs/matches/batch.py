@@ -13,6 +13,7 @@ from fair_envs.engine.numerics import Numbers
 from fair_envs.engine.routine import Routine
 from fair_envs.games.game import Game
 from fair_envs.kit.agent import Agent
+from fair_envs.matches.crowd import crowded
 from fair_envs.matches.match import Match, Round
 from fair_envs.matches.recorders import TRACED, JointPlay, Trace
 from fair_envs.seats.driver import lasting_slots
@@ -57,7 +58,8 @@ class Batch:
         recording = [step for recorder in (self._trace, self._joint) if recorder for step in recorder.steps]
         self._learnt = [lasting_slots(*seat) for seat in zip(round_.ports, round_.wirings, strict=True)]
         self._match = Match(round_, len(numbers), [recording, [[*slots.values()] for slots in self._learnt]])
-        self._routine = Routine(self._match.memory, round_.opening + round_.moves + recording)
+        crowd = None if recording else crowded(round_, self._match.memory)
+        self._routine = crowd or Routine(self._match.memory, round_.opening + round_.moves + recording)
 
     def play(self, report: Callable[[int], None]) -> Played:
         """Play to the end, telling `report` of each block's rounds. It may raise to stop the batch."""
@@ -66,7 +68,8 @@ class Batch:
             match.start(self._job.seed, self._numbers, self._games if match.rules.request.varied else None)
             snapshots = self._play_blocks(report)
         except InvalidStrategyError as error:
-            error.add_note(f"in round {match.memory.read(match.rules.clock).max():.0f} of {list(self._job.players)}")
+            players = ", ".join(dict.fromkeys(map(repr, self._job.players)))
+            error.add_note(f"in round {match.memory.read(match.rules.clock).max():.0f} of a match among {players}")
             raise
         finally:
             plain_learners = match.finish()

@@ -144,7 +144,7 @@ def _check_size(job: Job, games: Sequence[Game]) -> None:
         numbers += job.checkpoints[-1] * columns
     if numbers * len(games) > MAX_RESULT_NUMBERS:
         raise ValueError(
-            f"the result would hold {numbers * len(games):,} numbers, and the limit is {MAX_RESULT_NUMBERS:,}; "
+            f"the result would hold {checks.shown(numbers * len(games))} numbers, and the limit is {MAX_RESULT_NUMBERS:,}; "
             "ask for fewer runs or checkpoints, or keep less"
         )
 

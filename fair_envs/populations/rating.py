@@ -1,0 +1,133 @@
+"""Five ratings from one table of payoffs, with intervals from its runs."""
+
+from collections.abc import Callable, Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fair_envs import checks
+from fair_envs.engine.numerics import Numbers
+from fair_envs.games.loading import load_game
+from fair_envs.populations import alpha_rank
+from fair_envs.populations.elo import MEAN, elo
+from fair_envs.populations.nash_average import nash_average
+from fair_envs.results.standings import standings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+RATINGS = ("mean", "worst", "nash_average", "alpha_rank", "elo")
+MAX_AGENTS = 1000
+_RESAMPLES = 200
+
+
+def ratings(table: Any, *, alpha: float = 100.0, population: int = 50, **reading: Any) -> "pd.DataFrame":
+    """Rate the agents of a square table that holds each row's payoff, or win rate, against each column.
+
+    Args:
+        table: A data frame, an array or a file. A list of them, one for each run, also gives intervals and ranks.
+        alpha, population: Alpha-rank's intensity of selection, for each unit of payoff, and its population's size.
+        **reading: How to read a file, as for `load_game`.
+    """
+    has_runs = isinstance(table, list | tuple | np.ndarray) and len(table) and _is_a_table(table[0])
+    tables = [_square(each, reading) for each in (table if has_runs else [table])]
+    names = list(tables[0].index)
+    for run, each in enumerate(tables):
+        if set(each.index) != set(names):
+            raise ValueError(f"table {run} has the agents {list(each.index)}, and table 0 has {names}")
+    return rated_together(np.stack([each.loc[names, names] for each in tables]), names, alpha, population)
+
+
+def _is_a_table(given: Any) -> bool:
+    return isinstance(given, str | PathLike) or np.ndim(given) == 2
+
+
+def _square(given: Any, reading: dict[str, Any]) -> "pd.DataFrame":
+    import pandas as pd
+
+    if isinstance(given, str | PathLike):
+        game = load_game(given, "fair_zero_sum", **reading)
+        given = pd.DataFrame(game.payoffs, *game.action_names)
+    frame = pd.DataFrame(given)
+    if frame.shape[0] != frame.shape[1] or not 0 < len(frame) <= MAX_AGENTS:
+        raise ValueError(f"ratings need a square table of 1 to {MAX_AGENTS:,} agents, not one of shape {frame.shape}")
+    if isinstance(frame.index, pd.RangeIndex):
+        frame = frame.set_axis(frame.columns)
+    if not (frame.index.is_unique and set(frame.index) == set(frame.columns)):
+        raise ValueError(f"rows and columns must name the same agents once each: {[*frame.index]}, {[*frame.columns]}")
+    payoffs = np.array(frame[frame.index].astype(float))
+    sums = (payoffs + payoffs.T)[~np.eye(len(payoffs), dtype=bool)]
+    if _are_equal(sums):  # against itself an agent gets half, so that may be left out
+        np.fill_diagonal(payoffs, np.nan_to_num(payoffs.diagonal(), nan=sums[0] / 2))
+    refuse_gaps(payoffs, frame.index, frame.index)
+    return pd.DataFrame(payoffs, frame.index, frame.index)
+
+
+def _are_equal(sums: Numbers) -> bool:
+    return bool(sums.size and np.ptp(sums) <= 1e-9 * np.abs(sums).max())
+
+
+def refuse_gaps(payoffs: Numbers, rows: Any, columns: Any) -> None:
+    gaps = np.argwhere(~np.isfinite(payoffs))
+    for row, column in sorted(gaps.tolist(), key=lambda gap: gap[0] == gap[1]):
+        raise ValueError(f"ratings need every pair, and {rows[row]!r} against {columns[column]!r} has no payoff")
+
+
+def rated_together(runs: Numbers, names: Sequence[Any], alpha: float, population: int) -> "pd.DataFrame":
+    """For a symmetric game, from payoffs shaped (runs, agents, agents)."""
+    import pandas as pd
+
+    alpha, population = checks.positive("alpha", alpha), checks.whole("population", population, 2)
+
+    def rate(payoffs: Numbers) -> Numbers:
+        advantages, sums = (payoffs - payoffs.T) / 2, payoffs + payoffs.T
+        are_win_rates = _are_equal(sums) and payoffs.min() >= 0
+        chances = 0.5 + advantages / ((sums.max() if are_win_rates else np.ptp(payoffs)) or 1)
+        shares = alpha_rank.one_population(payoffs, alpha, population)
+        return np.c_[payoffs.mean(axis=1), payoffs.min(axis=1), nash_average(advantages)[0], shares, elo(chances)]
+
+    return _with_intervals(rate, runs, [runs.mean(axis=2)], pd.Index(names, name="agent"))
+
+
+def rated_by_seat(runs: Numbers, names: Sequence[Sequence[Any]], alpha: float, population: int) -> "pd.DataFrame":
+    """For any other game of two seats, from payoffs shaped (runs, seats, seat 0's agents, seat 1's agents)."""
+    import pandas as pd
+
+    alpha, population = checks.positive("alpha", alpha), checks.whole("population", population, 2)
+
+    def rate(payoffs: Numbers) -> Numbers:
+        advantages, (m, n) = (payoffs[0] - payoffs[1]) / 2, payoffs.shape[1:]
+        wins = (advantages - advantages.min()) / np.ptp(advantages) if np.ptp(advantages) else np.full((m, n), 0.5)
+        chances = np.block([[np.full((m, m), np.nan), wins], [1 - wins.T, np.full((n, n), np.nan)]])
+        elos = [own - own.mean() + MEAN for own in np.split(elo(chances), [m])]
+        shares = alpha_rank.two_populations(payoffs[0], payoffs[1], alpha, population)
+        seats = zip((payoffs[0], payoffs[1].T), nash_average(advantages), shares, elos, strict=True)
+        return np.vstack([np.column_stack([own.mean(axis=1), own.min(axis=1), *rest]) for own, *rest in seats])
+
+    index = pd.MultiIndex.from_tuples([(s, n) for s, own in enumerate(names) for n in own], names=["seat", "agent"])
+    return _with_intervals(rate, runs, [runs[:, 0].mean(axis=2), runs[:, 1].mean(axis=1)], index)
+
+
+def _with_intervals(rate: Callable[..., Numbers], runs: Numbers, means: list[Numbers], index: Any) -> "pd.DataFrame":
+    """`means` holds each run's means for each group of rivals. They get the shared ranking, and its intervals.
+
+    The other ratings get the percentile interval of a bootstrap, which draws the same runs for all pairs.
+    """
+    import pandas as pd
+
+    found = rate(runs.mean(axis=0)) + 0.0
+    frame = pd.DataFrame(found, index, RATINGS)
+    if len(runs) < 2:
+        return frame
+    resampled = [found]
+    if np.ptp(runs, axis=0).any():
+        weights = np.random.default_rng(0).multinomial(len(runs), np.full(len(runs), 1 / len(runs)), _RESAMPLES)
+        resampled = [rate(np.tensordot(each / len(runs), runs, 1)) for each in weights]
+    low, high = np.percentile(resampled, [2.5, 97.5], axis=0)
+    low, high = np.minimum(low, found), np.maximum(high, found)
+    ranked = [standing for rivals in means for standing in standings(list(rivals.T), "mean_payoff")]
+    low[:, 0], high[:, 0] = np.transpose([standing.estimate[1:] for standing in ranked])
+    for column, name in enumerate(RATINGS):
+        frame[f"{name}_low"], frame[f"{name}_high"] = low[:, column], high[:, column]
+    return frame.assign(rank=[standing.rank for standing in ranked])
