@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 QUICKER = {"demo.py": ["--rounds=300", "--runs=4", "--rl-runs=2"]}
+QUICKER["roshambo.py"] = ["history_hedge", "--bots", "rockbot", "predbot"]
 
 
 def blocks(page):
@@ -29,6 +30,8 @@ def scratch(tmp_path, monkeypatch):
 def skip_without_its_extras(code):
     if re.search(r"PPO|DQN|A2C|stable_baselines3", code):
         pytest.importorskip("stable_baselines3")
+    if "pyspiel" in code:
+        pytest.importorskip("pyspiel")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)

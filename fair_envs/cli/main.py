@@ -28,7 +28,9 @@ def _parser() -> argparse.ArgumentParser:
     for found in pkgutil.iter_modules(commands.__path__):
         module = importlib.import_module(f"{commands.__name__}.{found.name}")
         description = module.__doc__ or ""
-        subparser = subparsers.add_parser(found.name, help=description.partition("\n")[0], description=description)
+        subparser = subparsers.add_parser(
+            found.name.replace("_", "-"), help=description.partition("\n")[0], description=description
+        )
         module.configure(subparser)
         subparser.set_defaults(command=module.run)
     return parser

@@ -98,7 +98,7 @@ class Game(ABC):
         """The measures whose last axis is not the seats, each with that axis's labels."""
         return {}
 
-    def reference_levels(self) -> dict[str, tuple[str, float]]:
+    def reference_levels(self) -> dict[str, tuple[str, Any]]:
         """For some of the details, a named level that plots draw across them."""
         return {}
 
@@ -123,7 +123,7 @@ class Game(ABC):
 
     def arguments(self) -> dict[str, Any]:
         """The constructor's arguments, which make this game again."""
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        return {name: getattr(self, name) for name in _parameters(type(self))}
 
     def replace(self, **options: Any) -> Self:
         """This game with some of its constructor's arguments changed."""
@@ -177,6 +177,11 @@ class Game(ABC):
     def _summary(self) -> list[str]:
         """The options that every printout of a result should name."""
         return []
+
+
+@functools.cache
+def _parameters(kind: type) -> tuple[str, ...]:
+    return tuple(inspect.signature(kind).parameters)
 
 
 def stacked_tables(games: Any) -> dict[str, Numbers]:

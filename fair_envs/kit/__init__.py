@@ -24,6 +24,7 @@ from fair_envs.seats.mixing import one_member
 from fair_envs.seats.port import Port, Wiring
 
 # For networks, for solving a matrix game, and for partial monitoring.
+from fair_envs.seats.wrappers import transforms_of
 from fair_envs.kit.networks import *
 from fair_envs.kit.solving import *
 from fair_envs.kit.geometry import *

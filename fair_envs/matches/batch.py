@@ -38,7 +38,7 @@ class Job:
 
 
 @dataclass
-class Played:
+class Measured:
     """A batch's results, with its runs on the first axis."""
 
     measures: dict[str, Numbers]
@@ -61,7 +61,7 @@ class Batch:
         crowd = None if recording else crowded(round_, self._match.memory)
         self._routine = crowd or Routine(self._match.memory, round_.opening + round_.moves + recording)
 
-    def play(self, report: Callable[[int], None]) -> Played:
+    def play(self, report: Callable[[int], None]) -> Measured:
         """Play to the end, telling `report` of each block's rounds. It may raise to stop the batch."""
         match = self._match
         try:
@@ -73,7 +73,7 @@ class Batch:
             raise
         finally:
             plain_learners = match.finish()
-        outcome = Played(*match.measure(snapshots, self._job.checkpoints))
+        outcome = Measured(*match.measure(snapshots, self._job.checkpoints))
         outcome.trace = self._trace and self._trace.frame(self._numbers)
         outcome.joint = self._joint and self._joint.mean(match.memory)
         if "learners" in self._job.keep:

@@ -18,7 +18,7 @@ from fair_envs.engine.native.lanes import WIDTH
 from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
 from fair_envs.kit.agent import as_agent
-from fair_envs.matches.batch import Batch, Job, Played
+from fair_envs.matches.batch import Batch, Job, Measured
 from fair_envs.matches.match import Round, check_seating
 from fair_envs.matches.policy_regret import POLICY_REGRET, add_policy_regret
 from fair_envs.matches.recorders import traced_fields
@@ -94,7 +94,7 @@ def _played(job: Job, games: list[Game], numbers: Sequence[int], workers: int, p
         workers = 1
     plans = list(_plans(job, games, workers))
 
-    def play_batch(plan: _Plan, report: Callable[[int], None]) -> Played:
+    def play_batch(plan: _Plan, report: Callable[[int], None]) -> Measured:
         round_, indices = plan
         return Batch(job, round_, [numbers[i] for i in indices], [games[i] for i in indices]).play(report)
 
@@ -143,8 +143,9 @@ def _check_size(job: Job, games: Sequence[Game]) -> None:
         columns = sum(3 + sum(traced_fields(game.seat(index)).values()) for index in range(len(game.shape)))
         numbers += job.checkpoints[-1] * columns
     if numbers * len(games) > MAX_RESULT_NUMBERS:
+        held = f"{numbers * len(games):,}" if numbers < 10**30 else "over 1e30"
         raise ValueError(
-            f"the result would hold {checks.shown(numbers * len(games))} numbers, and the limit is {MAX_RESULT_NUMBERS:,}; "
+            f"the result would hold {held} numbers, and the limit is {MAX_RESULT_NUMBERS:,}; "
             "ask for fewer runs or checkpoints, or keep less"
         )
 
@@ -180,7 +181,7 @@ class _StoppedError(Exception):
     """Another batch failed, or the user pressed Ctrl-C."""
 
 
-def _in_threads(play_batch: Callable[..., Played], plans: list[_Plan], workers: int, bar: Any) -> list[Played]:
+def _in_threads(play_batch: Callable[..., Measured], plans: list[_Plan], workers: int, bar: Any) -> list[Measured]:
     stop, lock = threading.Event(), threading.Lock()
 
     def report(rounds: int) -> None:
@@ -203,7 +204,7 @@ def _in_threads(play_batch: Callable[..., Played], plans: list[_Plan], workers: 
         pool.shutdown(cancel_futures=True)
 
 
-def _joined(job: Job, games: list[Game], parts: list[Played], indices: list[int], first_run: int) -> Result:
+def _joined(job: Job, games: list[Game], parts: list[Measured], indices: list[int], first_run: int) -> Result:
     place_of_run = {index: place for place, index in enumerate(indices)}
     place_of_game = {id(games[index]): place for index, place in place_of_run.items()}  # for runs that were not played
     order = [place_of_run.get(index, place_of_game[id(game)]) for index, game in enumerate(games)]

@@ -1,8 +1,8 @@
 """Nash averaging: each agent's advantage against the equilibrium mixture of all agents.
 
 Source: Balduzzi, Tuyls, Perolat and Graepel, "Re-evaluating evaluation" (2018), from memory. Where the zero-sum game of
-advantages has several equilibria, that of most entropy is taken. Merging copies of an agent first is ours: without it, a
-copy would draw entropy to itself and shift the ratings.
+advantages has several equilibria, that of most entropy is taken. Merging copies of an agent first is ours: without it,
+a copy would draw entropy to itself and shift the ratings.
 """
 
 import numpy as np
