@@ -13,7 +13,7 @@ LEARNERS = ["anchored_matching", "history_hedge", "fair_ucb", "fair_etc", "exp3_
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agents", nargs="*", default=LEARNERS)
-    print("| Agent | Worst game's rows | Regret | Random games' median | Worse than |", "|---" * 5 + "|", sep="\n")
+    print("| Agent | Worst game's rows | Regret | Median | Worse than |", "|---" * 5 + "|", sep="\n")
     for agent in parser.parse_args().agents:
         found = worst_case(agent, "informed_hedge", like="biased_rps", rounds=1e4)
         rows = "; ".join(" ".join(f"{payoff:.2f}" for payoff in row) for row in found.game.payoffs)

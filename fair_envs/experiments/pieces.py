@@ -4,7 +4,7 @@ import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fair_envs.engine.native.lanes import WIDTH
 from fair_envs.experiments.plan import Recipe
@@ -33,7 +33,7 @@ class Piece(NamedTuple):
     recipe: Recipe
     runs: range
     cost: float
-    call: Hashable
+    call: tuple[Any, ...]
     author: tuple[str, ...]
 
     def origin(self, is_stored: bool) -> Origin:

@@ -6,7 +6,7 @@ import multiprocessing
 import sys
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Generator, Hashable
+from collections.abc import Generator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any
@@ -71,7 +71,7 @@ class _Dispatch:
 
     def __init__(self, bundles: list[Bundle], pool: Any, timeout: float | None) -> None:
         self._pool, self._timeout, self._shipper = pool, timeout, Shipper()
-        self._waiting: dict[Hashable, deque[Bundle]] = defaultdict(deque)
+        self._waiting: dict[tuple[str, ...], deque[Bundle]] = defaultdict(deque)
         for bundle in bundles:
             self._waiting[bundle[0].author].append(bundle)
         self._running: dict[Future[Any], Bundle] = {}
