@@ -1,6 +1,6 @@
 """PPO trains on random games, and then meets Fair-UCB on games that it never saw.
 
-The figures in docs/rl.md come from a longer training.
+The figures in docs/models.md come from a longer training.
 """
 
 from fair_envs import agents, load_game, play, ranking

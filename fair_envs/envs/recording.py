@@ -50,7 +50,9 @@ class Recording:
         parts = [_end_to_end(episodes) for episodes in by_source if episodes] if joined else parts
         rounds = max((part.rounds for part in parts), key=lambda rounds: rounds[-1])
         parts = [part for part in parts if part.rounds == rounds]
-        games = [game for part in parts for game in itertools.islice(part.games, len(part.strategies[0]))]
+        games = [game for part in parts for game in part.games]
+        if all(game == games[0] for game in {id(game): game for game in games}.values()):
+            games = games[:1] * len(games)  # separate environments each hold their own object for it
         return Result.of(games, players, rounds, *_together(parts, axis=0))
 
     def _players(self, parts: list[Curves], keep_bounds: bool) -> list[Agent]:

@@ -75,7 +75,7 @@ def test_every_kind_of_environment_is_recorded(kind):
     assert result.regret == pytest.approx(wanted.regret)
     assert len(joined.regret) * joined.rounds[-1] == 24 and len(joined.games) == len(joined.regret)
     assert joined.regret[:, -1].sum(axis=0) == pytest.approx(wanted.regret[:, -1].sum(axis=0))
-    assert "regret" in str(result) and len(joined.to_frame())
+    assert str(result).startswith("biased_rps") and len(joined.to_frame())
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from fair_envs.agents.rl.training import train
 from fair_envs.cli.main import main
 from fair_envs.envs.registration import ENVIRONMENTS
 from fair_envs.envs.sb3 import make_self_play_env
+from fair_envs.kit import observation_space
 from fair_envs.results.statistics import half_width
 
 torch = pytest.importorskip("torch")
@@ -94,19 +95,70 @@ def test_a_model_that_does_not_fit_is_refused(tmp_path):
     agent = agents.Pretrained(sb3.PPO("MlpPolicy", "FairZeroSum-v0"))
     with pytest.raises(CannotPlayError, match="the seat has 2 actions"):
         play("mixed2", agent, 5)
-    with pytest.raises(CannotPlayError, match="observations of shape"):
+    with pytest.raises(CannotPlayError, match="trained on fair_zero_sum"):
         play("spam", [agent, "uniform"], 5)
     with pytest.raises(FileNotFoundError, match="no model"):
         agents.Pretrained(tmp_path / "absent.zip")
     (tmp_path / "notes.zip").write_text("notes")
     with pytest.raises(ValueError, match="not a model"):
         agents.Pretrained(tmp_path / "notes.zip")
-    normalised = sb3.common.vec_env.VecNormalize(sb3.common.env_util.make_vec_env("FairZeroSum-v0"))
-    model = sb3.A2C("MlpPolicy", normalised).learn(5)
-    model.save(tmp_path / "normalised.zip")
-    for source in (model, tmp_path / "normalised.zip"):
-        with pytest.raises(ValueError, match="VecNormalize"):
-            agents.Pretrained(source)
+
+
+VEC = sb3.common.vec_env
+SMALL = {"policy_kwargs": {"net_arch": [4]}}
+
+
+def two_by_two(**options):
+    return gym.make("FairZeroSum-v0", game="mixed2", **options)
+
+
+TRANSFORMS = {
+    "VecNormalize": lambda: VEC.VecNormalize(VEC.DummyVecEnv([two_by_two])),
+    "NormalizeObservation": lambda: gym.wrappers.NormalizeObservation(two_by_two()),
+    "rescaled": lambda: gym.wrappers.RescaleObservation(two_by_two(), np.float32(-1), np.float32(1)),
+    "halved": lambda: gym.wrappers.TransformObservation(two_by_two(), lambda seen: seen / 2, None),
+    # Three of these observations have the size and the bounds of one with statistics.
+    "VecFrameStack": lambda: VEC.VecFrameStack(VEC.DummyVecEnv([two_by_two]), 3),
+    "stacked": lambda: gym.wrappers.FlattenObservation(gym.wrappers.FrameStackObservation(two_by_two(), 3)),
+}
+
+
+@pytest.mark.parametrize("algorithm, settings", [(sb3.A2C, {}), (sb3.DQN, {"buffer_size": 50})])
+@pytest.mark.parametrize("transform", TRANSFORMS)
+def test_a_model_of_transformed_observations_is_refused(transform, algorithm, settings, tmp_path):
+    model = algorithm("MlpPolicy", TRANSFORMS[transform](), **settings, **SMALL)
+    with pytest.raises(ValueError, match="trained on observations that"):
+        agents.Pretrained(model)
+    model.learn(10).save(tmp_path / "model.zip")
+    with pytest.raises(ValueError, match="transform"):
+        play("mixed2", [agents.Pretrained(tmp_path / "model.zip"), "uniform"], 5)
+
+
+@pytest.mark.parametrize("algorithm, settings", [(sb3.A2C, {}), (sb3.DQN, {"buffer_size": 50})])
+def test_normalised_rewards_are_no_obstacle(algorithm, settings, tmp_path):
+    env = VEC.VecNormalize(VEC.DummyVecEnv([two_by_two]), norm_obs=False)
+    (model := algorithm("MlpPolicy", env, **settings, **SMALL).learn(10)).save(tmp_path / "model.zip")
+    live, stored = (play("mixed2", agents.Pretrained(each), 5).regret for each in (model, tmp_path / "model.zip"))
+    assert np.array_equal(live, stored)
+
+
+@pytest.mark.parametrize(
+    "options", [{"memory": 1}, {"observation": "statistics"}, {"memory": 2, "observation": "statistics"}]
+)
+def test_a_model_with_memory_takes_a_seat(options, tmp_path):  # the first two observations have the same size
+    env = gym.make("FullInformation-v0", game="chicken", opponent="uniform", actions="discrete", **options)
+    (model := scrambled(sb3.PPO("MlpPolicy", env))).save(tmp_path / "model.zip")
+    strategies, observations = replayed(agents.Pretrained(tmp_path / "model.zip"), env)
+    assert strategies == pytest.approx(
+        model.policy.get_distribution(observations).distribution.probs.detach().numpy(), abs=1e-5
+    )
+
+
+@pytest.mark.parametrize("env_id", ENVIRONMENTS)
+def test_a_seats_space_is_its_environments(env_id):
+    env = gym.make(env_id).unwrapped
+    space = observation_space(env.game.seat())
+    assert space == env.observation_space and space.dtype == env.observation_space.dtype
 
 
 def test_an_observation_of_the_same_size_and_other_parts_is_refused():
@@ -143,6 +195,10 @@ def test_training_repeats_in_every_family(env_id, algorithm):
         return repr(agents.Pretrained(train(env_id, algorithm, steps=128, copies=2, seed=seed, horizon=20)))
 
     assert name(0) == name(0) != name(1)
+
+
+def test_training_keeps_discrete_actions_beside_the_games_own():
+    assert train("FullInformation-v0", steps=1, copies=1, actions=4).action_space == gym.spaces.Discrete(4)
 
 
 def test_training_shows_progress(capsys):

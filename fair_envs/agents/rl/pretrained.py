@@ -14,6 +14,7 @@ from fair_envs.kit import (
     BatchedAgent,
     Numbers,
     Seat,
+    checks,
     layout,
     part_sizes,
     require_sb3,
@@ -23,7 +24,7 @@ from fair_envs.kit import (
 
 
 class _Reading(NamedTuple):
-    kind: str
+    kind: str | tuple[str, int]
     marks: int  # how many entries at the end tell a self-play policy its seat
 
 
@@ -32,35 +33,41 @@ class Pretrained(BatchedAgent):
 
     Args:
         model: A model from one of our environments, or the file that it was saved to. Later training does not
-            change the agent. Loading a file can run code in it, so load only files that you trust.
+            change the agent.
+        trust: Whether the file may run code, as it must if its policy has classes or functions of the user's own.
     """
 
     needs = ("observation",)
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, trust: bool = False) -> None:
         require_sb3("agents.Pretrained")
         from fair_envs.agents.rl.frozen import Frozen
 
-        self.model = model if isinstance(model, Frozen) else Frozen(model)
+        self.trust = checks.flag("trust", trust)
+        self.model = model if isinstance(model, Frozen) else Frozen(model, trust)
+
+    def _kinds(self, seat: Seat) -> list[Any]:
+        """The kinds of observation that the model may have been trained on."""
+        if not self.model.note:
+            return list(OBSERVATION_KINDS)
+        parts = self.model.note["parts"]
+        return [("statistics" if "counts" in parts else "feedback", parts.get("memory", 0) // sum(seat.shape))]
 
     def _reading(self, seat: Seat) -> _Reading | None:
         space, note = self.model.observation_space, self.model.note
-        if not isinstance(space, spaces.Box):
-            return None
-        for kind in OBSERVATION_KINDS:
+        for kind in self._kinds(seat):
             parts = layout(seat, kind)
             if note and note["parts"] != part_sizes(parts):  # different parts can add up to the same size
                 continue
-            size, marks = size_of(parts), len(seat.shape)
-            if space.shape == (size + marks,) and (space.low[size:] == -1).all():
+            marks = space.shape[0] - (size := size_of(parts))
+            has_size = marks in (0, len(seat.shape)) and (space.low[size:] == -1).all()
+            if has_size and _fit(self.model.seen, parts, len(seat.others)):
                 return _Reading(kind, marks)
-            if space.shape == (size,):
-                return _Reading(kind, 0)
         return None
 
     def refusal(self, seat: Seat) -> str | None:
         actions, note = self.model.action_space, self.model.note
-        if note and seat.family not in (None, note["family"]):
+        if note and note["family"] and seat.family not in (None, note["family"]):
             return f"it was trained on {note['family']} games"
         if actions != spaces.Discrete(seat.actions) and not (
             isinstance(actions, spaces.Box) and actions.shape == (seat.actions,)
@@ -68,13 +75,15 @@ class Pretrained(BatchedAgent):
             return f"it was trained to choose from {actions}, and the seat has {seat.actions} actions"
         if self._reading(seat):
             return None
-        if note:
-            shown = layout(seat, "statistics" if "counts" in note["parts"] else "feedback")
-            return f"it was trained on observations made of {note['parts']}; here they are {part_sizes(shown)}"
-        sizes = " or ".join(str(size_of(layout(seat, kind))) for kind in OBSERVATION_KINDS)
-        return f"it was trained on observations of shape {self.model.observation_space.shape}; here they have {sizes}"
+        here = [part_sizes(layout(seat, kind)) for kind in self._kinds(seat)]
+        if note and [note["parts"]] != here:
+            return f"it was trained on observations made of {note['parts']}; here they are {here[0]}"
+        shape, sizes = self.model.observation_space.shape, [sum(parts.values()) for parts in here]
+        if shape[0] in sizes:
+            return "the observations that it was trained on were stacked or transformed, or came from another game"
+        return f"it was trained on observations of shape {shape}; here they have {' or '.join(map(str, sizes))}"
 
-    def observation_kind(self, seat: Seat) -> str:
+    def observation_kind(self, seat: Seat) -> Any:
         return (self._reading(seat) or _Reading("feedback", 0)).kind
 
     def start(self, seat: Seat, runs: int) -> None:  # type: ignore[override]
@@ -92,3 +101,13 @@ class Pretrained(BatchedAgent):
         self._rows[:, : self._size] = context
         strategies, self._memory = self.model.strategies(self._rows, self._memory, self._isolation)
         return strategies
+
+
+def _fit(rows: Numbers, parts: dict[str, slice], others: int) -> bool:
+    """Whether these could be observations with this layout. A stack of them can have the size of another kind."""
+    has_moved = rows[:, 0] == 0
+    for name in parts.keys() & {"action", "symbol", "opponent_actions"}:
+        choices, ones = rows[:, parts[name]], has_moved * (others if name == "opponent_actions" else 1)
+        if not np.isin(choices, (0, 1)).all() or (choices.sum(axis=1) != ones).any():
+            return False
+    return bool((rows[:, parts.get("uncertainty", slice(0))] > 0).all())

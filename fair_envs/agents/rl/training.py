@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 import fair_envs
 from fair_envs.agents.rl import algorithms
-from fair_envs.kit import checks, part_sizes, require_sb3
+from fair_envs.kit import checks, require_sb3
 
 #: The environment's arguments, unless the caller gives others.
 ENVIRONMENT: dict[str, Any] = {"game": "random", "observation": "statistics", "actions": "discrete", "horizon": 200}
@@ -43,14 +43,16 @@ def train(
     require_sb3("training")
     from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
-    from fair_envs.agents.rl.frozen import NOTE, NOTE_FORMAT
     from fair_envs.agents.rl.isolation import Isolation
     from fair_envs.agents.rl.seating import built
 
     cls, steps = algorithms.resolved(algorithm), checks.whole("steps", steps, most=checks.MAX_ROUNDS)
     algorithms.check_settings(cls, settings or {})
     defaults: dict[str, Any] = {name: SETTINGS[name] for name in inspect.signature(cls).parameters if name in SETTINGS}
-    env = fair_envs.make_vec_env(env_id, copies, **ENVIRONMENT | arguments)
+    arguments = ENVIRONMENT | arguments
+    if not isinstance(arguments["actions"], str | None):  # it is the game's option, and the default still holds
+        arguments |= {"game": {"name": arguments["game"], "actions": arguments["actions"]}, "actions": "discrete"}
+    env = fair_envs.make_vec_env(env_id, copies, **arguments)
     if issubclass(cls, OnPolicyAlgorithm):
         defaults["n_steps"] = _ROLLOUT
         if "batch_size" in defaults:
@@ -66,9 +68,6 @@ def train(
             return True
 
         model = built(cls, env, defaults | (settings or {}), hashed)
-        interface = env.env_method("interface", indices=0)[0]
-        seen = {"family": interface.game.family, "parts": part_sizes(interface.layout())}
-        setattr(model, NOTE, {"format": NOTE_FORMAT, **seen})
         try:
             return model.learn(steps, report)
         finally:

@@ -27,9 +27,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from pathlib import Path
 
-    from fair_envs import atomic, registry
+    from fair_envs import atomic
+    from fair_envs.agents.rl.training import train
 
-    train = registry.agent_class("agents.rl.training:train")
     chosen = {name: getattr(arguments, name) for name in ("steps", "copies", "seed")} | dict(arguments.arguments)
     if Path(arguments.out).is_dir():
         raise IsADirectoryError(f"--out must name a file, and {arguments.out} is a folder")
