@@ -26,6 +26,7 @@ from fair_envs.seats.naming import label, settings
 from fair_envs.storage.cell import SELF, Variant, titled
 
 _TAKES_A_LIST = re.compile(r"ArrayLike|Sequence|Iterable|NDArray|ndarray|list|tuple")
+_TAKES_LISTS = re.compile(rf"\b(Sequence|Iterable|list|tuple)\[[^]]*({_TAKES_A_LIST.pattern}|_SupportsArray)")
 _RECORDED_NUMBERS = 1000
 
 
@@ -166,16 +167,21 @@ def _swept_values(key: str, value: Any, parameter: inspect.Parameter | None) -> 
     if parameter is None or not (_TAKES_A_LIST.search(str(parameter.annotation)) or is_list(parameter.default)):
         return value
     if len(value) > 0 and all(map(is_list, value)):
-        return value
+        is_one_table = _TAKES_LISTS.search(str(parameter.annotation)) and not any(map(_holds_a_list, value))
+        return None if is_one_table else value
     if len(value) == 0 or not _takes_alone(parameter, next(item for item in value if not is_list(item))):
         return None
-    if not isinstance(value, range) and any(map(is_list, value)):
+    if _holds_a_list(value):
         return value
     shown = _brief(_shown(value) if isinstance(value, np.ndarray) else value)
     raise ValueError(
         f"{key} takes one value or a list, so {shown} can be read in two ways. To sweep it, write "
         f'{{"sweep": {shown}}} (in TOML, {{ sweep = {shown} }}); to pass it whole, write [{shown}]'
     )
+
+
+def _holds_a_list(items: Any) -> bool:
+    return not isinstance(items, range) and any(map(is_list, items))
 
 
 def _takes_alone(parameter: inspect.Parameter, item: Any) -> bool:

@@ -124,6 +124,12 @@ def test_a_users_option_whose_default_is_a_list_is_refused_a_bare_list():
         compare("vertex", {"name": lambda hidden=(8,): Fixed([1, 0, 0]), "hidden": [8, 4]}, "uniform", 2, 1)
 
 
+def test_an_option_that_takes_lists_is_swept_one_level_further_out():
+    floors = [0.1, 0, 0], [0, 0, 0.1]
+    sweeps = ({"name": "biased_rps", "floors": given} for given in (floors, [floors], [floors, floors[::-1]]))
+    assert [len(compare(games, "uniform", "uniform", 2, 1).cells) for games in sweeps] == [1, 1, 2]
+
+
 def test_a_files_columns_are_not_swept(tmp_path):
     (tmp_path / "data.csv").write_text("a,b,old,young\n0.1,0.6,1,0\n0.8,0.3,0,1\n")
     game = {"name": tmp_path / "data.csv", "loss_columns": ["a", "b"], "group_columns": ["old", "young"]}

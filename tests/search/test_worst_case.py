@@ -34,7 +34,7 @@ def test_a_mistake_is_named(changed, message):
 
 
 def test_the_command_saves_the_game(tmp_path, capsys):
-    words = "worst_case uniform mixed2 alpha=0.1 --against uniform --rounds 5 --population 5 --generations 2 --out"
+    words = "worst-case uniform mixed2 alpha=0.1 --against uniform --rounds 5 --population 5 --generations 2 --out"
     assert main([*words.split(), str(tmp_path / "worst.json")]) == 0
     found = worst_case("uniform", "uniform", load_game("mixed2", alpha=0.1), 5, population=5, generations=2)
     assert load_game(tmp_path / "worst.json") == found.game and str(found) in capsys.readouterr().out
