@@ -79,7 +79,7 @@ class Episodes:
         actions: Any = None,
         observation: str | None = None,
         memory: int = 0,
-        metrics: str | Iterable[str] = (),
+        metrics: str | Iterable[str] | None = None,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
@@ -88,7 +88,7 @@ class Episodes:
         self.render_mode = checks.one_of("render_mode", render_mode, [*RENDER_MODES, None])
         if not isinstance(actions, str | None):
             actions, options = None, options | {"actions": actions}
-        self._choice, self._metrics = choose(family, game, options), checks.names(metrics)
+        self._choice, self._metrics = choose(family, game, options), checks.names(metrics or ())
         game = self._choice.game
         if self._choice.conflict and seats != [0]:
             raise ValueError(self._choice.conflict)

@@ -83,6 +83,7 @@ def test_every_kind_of_environment_is_recorded(kind):
     [
         (FAIR, {}),
         ("PartialMonitoring-v0", {}),
+        ("FullInformation-v0", {"game": "cournot", "players": 5}),
         ("FullInformation-v0", {"game": "chicken", "metrics": ["swap_regret"]}),
         ("GroupwiseExperts-v0", {"game": GroupwiseGame(np.eye(3)[[0, 1, 1]], [[1, 0], [1, 1], [0, 1]], order="cycle")}),
     ],

@@ -51,7 +51,8 @@ def train(
     defaults: dict[str, Any] = {name: SETTINGS[name] for name in inspect.signature(cls).parameters if name in SETTINGS}
     arguments = ENVIRONMENT | arguments
     if not isinstance(arguments["actions"], str | None):  # it is the game's option, and the default still holds
-        arguments |= {"game": {"name": arguments["game"], "actions": arguments["actions"]}, "actions": "discrete"}
+        game = arguments["game"] if isinstance(arguments["game"], dict) else {"name": arguments["game"]}
+        arguments |= {"game": game | {"actions": arguments["actions"]}, "actions": ENVIRONMENT["actions"]}
     env = fair_envs.make_vec_env(env_id, copies, **arguments)
     if issubclass(cls, OnPolicyAlgorithm):
         defaults["n_steps"] = _ROLLOUT
