@@ -1,4 +1,4 @@
-"""Exp3-IX against informed Hedge: beside the same match in JAX, and on two cores."""
+"""Exp3-IX against informed Hedge: beside the same match in JAX, and on two cores. Then the learners that solve games."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -47,12 +47,26 @@ def bare_threads(name, workers, rounds=1_000_000):
     return Work(name, run, 2 * rounds)
 
 
+def over_many_games(agent, rounds=10_000):
+    games = [load_game("random_matrix", seed=seed) for seed in range(200)]
+    name = f"`play`, {type(agent).__name__} in 200 random 3x3 games"
+    return Work(name, lambda: play(games, [agent, InformedHedge()], rounds, workers=1), rounds * len(games))
+
+
+def solving(actions=1000):
+    game = load_game("random_matrix", rows=actions, columns=actions)
+    return Work(f"`solve`, {actions}x{actions}", lambda: game.replace(name="unsolved").solve(), 1)
+
+
 def comparisons():
     for runs, rounds in ((1, 300_000), (64, 50_000)):
         rival = jax_baselines.fair_exp3_ix(GAME.payoffs, GAME.alpha, GAME.solve().value, rounds, runs)
         work = ours(f"`play`, Exp3-IX against informed Hedge, {runs} run{'s' * (runs > 1)}", rounds, runs)
         check = agrees_with_a_sample_of(rounds)
         yield from Comparison(work, Work("JAX", rival, rounds * runs), 2, check).in_both_loops()
+    for agent in (agents.FairUCB(), agents.FairETC(), agents.AnchoredMatching()):
+        yield Comparison(over_many_games(agent), over_many_games(agents.Exp3IX()))
+    yield Comparison(solving())
     two_cores, one_core = ours("`play`, 64 runs on 2 cores", 500_000, 64, 2), ours("1 core", 500_000, 64)
     yield Comparison(two_cores, one_core, 1.8, np.testing.assert_array_equal, cores=2)
     yield Comparison(bare_threads("bare arithmetic on 2 cores", 2), bare_threads("1 core", 1), cores=2)

@@ -61,6 +61,7 @@ METRICS = {
     "welfare": Metric("higher", is_shared=True),
     "floor_margin": Metric("higher", low=-1, high=1),
     "row_share": Metric(low=0, high=1),
+    "column_share": Metric(low=0, high=1),
     "group_size": Metric(low=0),
     "member": Metric(is_index=True),
     "benchmark_score": Metric("lower", low=0),

@@ -6,7 +6,7 @@ Source: Neu, "Explore no more" (NeurIPS 2015), from memory; the anytime step and
     x_t   proportional to exp(-eta_t H)
     H[i] += (1 - r) / (p_i + eta_t / 2)     for the executed action i, whose probability p_i includes the floor
 
-Guarantee (our derivation, in docs/fair_zero_sum.md): against any opponent, with rewards in [0, 1],
+Guarantee (our derivation, in bandit.py): against any opponent, with rewards in [0, 1],
 E[Nash regret] <= 3 sqrt(m T ln m).
 """
 

@@ -7,7 +7,7 @@ Luo, Tsuchiya and Wu (arXiv 2502.17625).
     x_t[a] = 4 / (eta_t (H[a] - z))^2,   with z < min H such that x_t sums to 1
     H[i] += (1 - r) / p_i                for the executed action i, whose probability p_i includes the floor
 
-Guarantee (our derivation for the floor, in docs/fair_zero_sum.md): against any opponent, with rewards in
+Guarantee (our derivation for the floor, in bandit.py): against any opponent, with rewards in
 [0, 1], E[Nash regret] <= 4 sqrt(m T).
 """
 

@@ -211,9 +211,9 @@ class FairZeroSumGame(Game):
     def details(self) -> dict[str, tuple[str, ...]]:
         return {SHARES[index]: self.action_names[index] for index in self.floored_seats}
 
-    def reference_levels(self) -> dict[str, tuple[str, float]]:
+    def reference_levels(self) -> dict[str, tuple[str, Any]]:
         floors = {SHARES[index]: self.floor_of(index).least for index in self.floored_seats}
-        return {name: ("floor", float(least[0])) for name, least in floors.items() if np.ptp(least) == 0}
+        return {name: ("floor", least if np.ptp(least) else float(least[0])) for name, least in floors.items()}
 
     def draws(self) -> int:
         return self.payoffs.size
