@@ -1,4 +1,4 @@
-"""Exp3-IX against informed Hedge: beside the same match in JAX, and on two cores. Then the learners that solve games."""
+"""Exp3-IX against informed Hedge: beside the same match in JAX, and on two cores. Then whatever solves games."""
 
 from concurrent.futures import ThreadPoolExecutor
 

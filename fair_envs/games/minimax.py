@@ -18,8 +18,6 @@ from fair_envs.games.simplex import (
     workspace,
 )
 
-__all__ = ["FLOAT_TOLERANCE", "Simplex", "SolverError", "run_simplex", "solve_exactly", "solve_games"]
-
 _ROUNDING = 2e-15  # a duality gap this small, for each action, is all that floats can promise
 _ACCEPTABLE = 1e-9
 
@@ -76,8 +74,8 @@ def solve_games(matrices: Numbers) -> tuple[Numbers, Numbers, Numbers]:
     if is_small := m * n <= SMALL_GAME:
         compiled(_solve_each)(scaled, np.zeros((m + 1, n + 1)), np.zeros(m + n), rows, columns)
     else:
-        for k in range(count):
-            rows[k], columns[k] = _solve_in_stages(scaled[k])
+        for game, matrix in enumerate(scaled):
+            rows[game], columns[game] = _solve_in_stages(matrix)
     low, high = _bracket(scaled, rows, columns)
     doubtful = np.flatnonzero(~(high - low <= (_ROUNDING * (m + n) if is_small else _ACCEPTABLE)))
     for k in doubtful:

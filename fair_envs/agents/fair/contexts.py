@@ -45,7 +45,7 @@ class Contexts(NamedTuple):
     def holds(self, place: int, context: int) -> bool:
         return self.keys[place] == self.current[context]
 
-    def count(self, i: int, j: int) -> None:
+    def observe(self, i: int, j: int) -> None:
         """Count a round's own and opposing actions in each of its contexts, and go on to the next round's."""
         for context in range(len(self.current)):
             place = self.place_of(context)

@@ -175,7 +175,7 @@ class HistoryHedgeState(NamedTuple):
             for expert in range(len(self.advice)):
                 if self.advice[expert] != _ASLEEP:
                     self.experts.credit(k, expert, take(u, self.advice[expert]) - gained)
-        self.contexts.count(int(turn.action), j)
+        self.contexts.observe(int(turn.action), j)
         cell = record(model.counts, model.sums, turn)
         self.matrix.squares[0] += turn.reward * turn.reward
         if take(model.counts, cell) >= _GROWTH * take(self.matrix.solved_counts, cell):

@@ -118,9 +118,11 @@ class MatrixLearner(CompiledAgent):
     needs = ("action", "reward", "opponent_actions")
 
     def refusal(self, seat: Seat) -> str | None:
-        if seat.family not in (None, "fair_zero_sum") or len(seat.shape) != 2 or seat.payoff_range != (0, 1):
+        if seat.family not in (None, "fair_zero_sum") or len(seat.shape) != 2:
             return "it assumes a zero-sum game with two seats"
-        return None
+        return (
+            None if tuple(seat.payoff_range) == (0, 1) else "it takes rewards from 0 to 1, so map yours onto that range"
+        )
 
     @staticmethod
     def noise_is_tame(seat: Seat) -> bool:

@@ -191,7 +191,7 @@ class FairZeroSumRules(Rules):
             "last_exploitability": totals[..., _LAST_EXPLOITABILITY, :],
             "realised_regret": totals[..., _REALISED, :],
             "mean_payoff": np.stack([earned, 0 - earned], axis=-1),
-            "floor_margin": np.where(has_begun[..., None], margins, np.nan),
+            "floor_margin": np.where(np.expand_dims(has_begun, -1), margins, np.nan),
         } | {SHARES[index]: ledger[f"counts {index}"] / rounds[:, None] for index in self.game.floored_seats}
 
     def _floor_margin(self, ledger: Mapping[str, Numbers], index: int) -> Numbers:

@@ -1,6 +1,7 @@
 """The fair equilibrium and the price of fairness."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -97,12 +98,12 @@ def _price_bounds(
     alpha, beta = row.share, column.share
     c, d = _forced_mean(payoffs, row), _forced_mean(payoffs.T, column)
     both = np.average(c, weights=column.weights)
-    chances = alpha * (1 - beta), (1 - alpha) * beta, alpha * beta
-    low, high = (
-        float(sum(chance * (value - mean) for chance, mean in zip(chances, means, strict=True)))
-        for means in ((c @ q, d.max(), both), (c.min(), p @ d, both))
-    )
-    return low, high
+
+    def price(row_replaced: Any, column_replaced: Any) -> float:
+        one = alpha * (1 - beta) * (value - row_replaced) + (1 - alpha) * beta * (value - column_replaced)
+        return float(one + alpha * beta * (value - both))
+
+    return price(c @ q, d.max()), price(c.min(), p @ d)
 
 
 def _saddle_gap(fair: Numbers, noise: float) -> float | None:
