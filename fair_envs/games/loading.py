@@ -35,8 +35,8 @@ def load_game(name_or_path: str | PathLike[str] | Game, family: str | None = Non
             game, options = _from_file(name_or_path, family, options)
         except (ValueError, TypeError, OverflowError) as error:
             raise ValueError(f"{name_or_path}: {error}") from error
-    if kind is None and "alpha" in options and game.family == "full_information":
-        raise ValueError(f"{game} has no alpha; to play a constant-sum game under a floor, pass family='fair_zero_sum'")
+    for key in options.keys() & {"alpha", "floors"} if kind is None and game.family == "full_information" else ():
+        raise ValueError(f"{game} has no {key}; to play a constant-sum game under a floor, pass family='fair_zero_sum'")
     return (kind.converted(game) if kind else game).replace(**options)
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import warnings
 from collections.abc import Hashable, Sequence
 from typing import Self
 
@@ -11,10 +12,11 @@ from numpy.typing import ArrayLike
 from fair_envs import checks
 from fair_envs.engine.numerics import GAUSSIAN_REACH, Numbers
 from fair_envs.games.full_information.dense import DenseRules, own_axis_last, tables_for
+from fair_envs.games.full_information.equilibria import correlated, nash
 from fair_envs.games.full_information.rules import FullInformationRules
 from fair_envs.games.game import Game, Request, Scale, pinned_range, range_summary, scale_for
 from fair_envs.seats.fields import ALWAYS
-from fair_envs.seats.seat import Seat
+from fair_envs.seats.seat import Seat, Shape
 
 MAX_ENTRIES = 10**8
 MAX_PLAYERS = 32  # of a table, which has an axis for each
@@ -100,7 +102,7 @@ class FullInformationGame(Game):
             players=checks.labels("players", players, len(shape), "player_"),
             action_names=checks.action_labels(action_names, shape),
             name=name,
-            shape=Seat(shape=tuple(shape)).shape,
+            shape=Shape(shape),
             unit=scale.unit,
             _scale=scale,
         )
@@ -136,6 +138,61 @@ class FullInformationGame(Game):
         It is 0 at a correlated equilibrium.
         """
         return float(max(gains.max(axis=1).sum() for gains in self._swap_gains(joint)))
+
+    def nash_equilibria(self) -> list[list[Numbers]]:
+        """Nash equilibria, each a strategy for each player, and each checked with `nash_conv`.
+
+        The list has every pure equilibrium. It is complete for a nondegenerate game of two players with up to 15
+        actions each. For a degenerate one with up to 10, it has every extreme equilibrium, of which all others are
+        mixtures. Actions that are strictly dominated do not count. In other games, mixed equilibria may be missing,
+        and a continuum of them is shown by a few of its points.
+        """
+        return [list(profile) for profile in self._nash.profiles]
+
+    @property
+    def nash_coverage(self) -> str:
+        """What `nash_equilibria` is sure to hold: "all" equilibria, all the "extreme" ones, or just "some"."""
+        return self._nash.coverage
+
+    @functools.cached_property
+    def _nash(self) -> nash.NashEquilibria:
+        game = FullInformationGame(nash.incentives(self.payoffs))
+        return nash.nash_equilibria(game.payoffs, game.nash_conv)
+
+    def correlated_equilibrium(self, coarse: bool = False, welfare: str = "best") -> Numbers:
+        """The correlated equilibrium with the "best" or the "worst" welfare, as a distribution over profiles."""
+        sign = 1 if checks.one_of("welfare", welfare, ("best", "worst")) == "best" else -1
+        worth = sign * self.payoffs.sum(axis=0)
+        if reason := correlated.refusal(self.shape, checks.flag("coarse", coarse)):
+            raise ValueError(f"{self} is too large for a correlated equilibrium: {reason}")
+        game = FullInformationGame(nash.incentives(self.payoffs))
+        joint = correlated.correlated_equilibrium(game.payoffs, worth, coarse)
+        if (gap := game.cce_gap(joint) if coarse else game.ce_gap(joint)) > 1e-8:
+            raise RuntimeError(f"the linear program's answer is no equilibrium: a player gains {gap:g} of its range")
+        return joint
+
+    def price_of_anarchy(self, over: str = "nash") -> float:
+        """The best welfare of any play, divided by that of the worst "nash", "correlated" or "coarse" equilibrium.
+
+        Where both are negative they are costs, and the ratio is turned over. Where a worse Nash equilibrium may have
+        been missed, a warning says that the answer is a lower bound.
+        """
+        welfare = self.payoffs.sum(axis=0)
+        rounding = 1e-10 * np.ptp(welfare) + 1e-14 * np.abs(self.payoffs).max()
+
+        def lowest(coarse: bool) -> float:
+            return float((welfare * self.correlated_equilibrium(coarse, "worst")).sum())
+
+        if checks.one_of("kind of equilibrium", over, ("nash", "correlated", "coarse")) != "nash":
+            return _anarchy(welfare.max(), lowest(over == "coarse"), rounding)
+        worst = min(float(welfare.ravel() @ _product(profile)) for profile in self._nash.profiles)
+        price = _anarchy(welfare.max(), worst, rounding)
+        if self.nash_coverage != "some":
+            return price
+        # No Nash equilibrium is worse than the worst correlated one.
+        if worst > (welfare.min() if correlated.refusal(self.shape, False) else lowest(False)) + 10 * rounding:
+            warnings.warn(f"{price:g} is a lower bound: {self} may have a worse Nash equilibrium", stacklevel=2)
+        return price
 
     def _profile(self, strategies: Sequence[ArrayLike]) -> list[Numbers]:
         mixed = [checks.distribution(f"strategies[{index}]", each) for index, each in enumerate(strategies)]
@@ -209,6 +266,18 @@ class FullInformationGame(Game):
         counts = " to ".join(map(str, sorted({min(self.shape), max(self.shape)})))
         parts = [f"{len(self.shape):,} players", f"{counts} actions", *self._summary()]
         return f"{self.name or type(self).__name__} ({', '.join(parts)})"
+
+
+def _anarchy(best: float, worst: float, rounding: float) -> float:
+    if best - worst <= rounding:
+        return 1.0
+    if worst < -rounding and best > rounding:
+        raise ValueError(
+            f"the best welfare is {best:g} and the worst equilibrium's is {worst:g}, and a ratio of numbers with "
+            "opposite signs means nothing; shift the payoffs so that all are gains or all are costs"
+        )
+    smaller, larger = sorted((abs(best), abs(worst)))
+    return float(larger / smaller) if smaller > rounding else math.inf
 
 
 def _product(strategies: Sequence[Numbers]) -> Numbers:
