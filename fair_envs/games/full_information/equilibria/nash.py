@@ -1,6 +1,5 @@
 """Listing Nash equilibria, and knowing how complete the list is."""
 
-import itertools
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
 
@@ -57,7 +56,7 @@ def nash_equilibria(payoffs: Numbers, nash_conv: Callable[[list[Numbers]], float
             coverage = "all" if is_nondegenerate or len(extreme) == 1 else "extreme"
     else:
         mixed = [*checked(bimatrix.candidates(*core) if len(choosers) == 2 else newton.searched(core))]
-    if not (pure or mixed or (mixed := [*itertools.islice(checked(newton.approached(core)), 1)])):
+    if not (pure or mixed or (mixed := [*checked(newton.traced(core))])):
         raise RuntimeError("the search found no Nash equilibrium; correlated_equilibrium needs only a linear program")
     return NashEquilibria([[*map(checks.frozen, profile)] for profile in pure + _distinct(mixed)], coverage)
 
