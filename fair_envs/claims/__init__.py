@@ -4,7 +4,7 @@ A claim is a generator function. The first line of its docstring is the statemen
 there and yields Checks; its keyword arguments are its sizes. Agents are found by their registered names.
 """
 
-from fair_envs.claims import fair_etc, groupwise, hood, partial_monitoring, price
+from fair_envs.claims import fair_etc, groupwise, hood, partial_monitoring, players, price
 from fair_envs.claims.trial import Claim
 
 CLAIMS: dict[str, Claim] = {
@@ -18,6 +18,7 @@ CLAIMS: dict[str, Claim] = {
         partial_monitoring.redistribute,
         hood.hood_plateau,
         hood.cce_gap,
+        players.many_players,
         groupwise.hedge_fails_groups,
         groupwise.groupwise_bounds,
     )

@@ -29,8 +29,8 @@ def hood_plateau(trial: Trial, rounds: int = 10**7, players: Sequence[int] = (3,
         result = _self_play(game, rounds)
         peak = result.metrics["peak_regret"][0].max(axis=-1)
         ax.plot(result.rounds, peak, color=colour, label=game.name)
-        ax.axhline(_bound(game), color=colour, **BOUND)
-        yield Check(f"{game.name}: highest regret", peak[-1], most=_bound(game))
+        ax.axhline(proved_bound(game), color=colour, **BOUND)
+        yield Check(f"{game.name}: highest regret", peak[-1], most=proved_bound(game))
         earlier = peak[result.rounds <= rounds / 10][-1]
         yield Check(f"{game.name}: its rise after round T/10, in percent", 100 * (peak[-1] / earlier - 1), most=1)
     hedge = play(games[0], "hedge", rounds)
@@ -57,7 +57,7 @@ def cce_gap(trial: Trial, rounds: int = 10**7, settled: int = 10**5) -> Iterator
         result = _self_play(game, rounds, checkpoints=windows.ravel(), keep="joint")
         yield Check(f"{game.name}: exponent of the gap", draw_gap(result, game.name, color=colour), -1.1, -0.9)
         # From the joint distribution itself, so that this does not rest on the regret ledger.
-        yield Check(f"{game.name}: T x the final gap", rounds * game.cce_gap(result.joint[0]), most=_bound(game))
+        yield Check(f"{game.name}: T x the final gap", rounds * game.cce_gap(result.joint[0]), most=proved_bound(game))
     draw_gap(play(_GAMES[0], "hedge", rounds, checkpoints=windows.ravel()), f"Hedge on {_GAMES[0]}", **CONTRAST)
     draw_power(ax, list(starts[is_late]), 2e4 / starts[is_late][0], -1, "slope -1")
 
@@ -67,6 +67,6 @@ def _self_play(game: Game, rounds: int, **options: Any) -> Result:
     return play(game, registry.agent_class("hood")(switch=False), rounds, **options)
 
 
-def _bound(game: Game) -> float:
+def proved_bound(game: Game) -> float:
     spread = math.log(max(game.shape))
     return 45 * (len(game.shape) + 1) ** 3 * (16 + 4 * spread + spread**2)

@@ -11,7 +11,7 @@ from fair_envs.claims import CLAIMS
 from fair_envs.claims.finding import examine
 from fair_envs.games.catalogue import MAKERS
 from fair_envs.games.fair_zero_sum import solution
-from fair_envs.opponents import Switching, Uniform
+from fair_envs.opponents import Fixed, Switching, Uniform
 
 WATCH = agents.NeighborhoodWatch2
 SMALL = {
@@ -23,6 +23,7 @@ SMALL = {
     "redistribute": {"horizons": (1e3, 1e5), "runs": 32},
     "hood_plateau": {"rounds": 10**6, "players": (3,)},
     "cce_gap": {"rounds": 10**6},
+    "many_players": {"players": (2, 6), "rounds": 10**5},
     "hedge_fails_groups": {"horizons": (1e3, 1e4)},
     "groupwise_bounds": {"runs": 1},
 }
@@ -59,6 +60,11 @@ def free_with_full_support(solve, payoffs, alpha):
     return dataclasses.replace(solve(payoffs, alpha), price_of_fairness=0) if is_free else solve(payoffs, alpha)
 
 
+class Timid(agents.OptimisticHedge):
+    def step_size(self, seat):
+        return len(seat.shape) ** -3
+
+
 #: The claim, what is wrong, the fault, and words of the checks that must then fail ("" for all of them).
 FAULTS = [
     ("etc_rate", "never learns", agent("fair_etc", lambda _: Switching()), [""]),
@@ -79,6 +85,10 @@ FAULTS = [
     ("hood_plateau", "is Hedge", agent("hood", lambda _: agents.Hedge()), ["pennies: its rise"]),
     ("cce_gap", "never learns", agent("hood", lambda _: Uniform()), [""]),
     ("cce_gap", "is Hedge", agent("hood", lambda _: agents.Hedge()), ["pennies: exponent"]),
+    ("many_players", "never learns", agent("hood", lambda _: Fixed([1, 0, 0])), ["peak / bound"]),
+    ("many_players", "HOOD slows down", agent("hood", lambda _: Timid()), ["step 0.5"]),
+    ("many_players", "ECHO slows down", agent("echo", lambda _: Timid()), ["ECHO"]),
+    ("many_players", "Hedge slows down", agent("optimistic_hedge", lambda _: Timid()), ["Optimistic"]),
     ("hedge_fails_groups", "sees groups", agent("hedge", lambda s: agents.PairHedge(**s)), ["second phase"]),
     ("hedge_fails_groups", "never learns", agent("hedge", lambda _: Uniform()), [""]),
     (
