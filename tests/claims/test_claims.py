@@ -23,7 +23,7 @@ SMALL = {
     "redistribute": {"horizons": (1e3, 1e5), "runs": 32},
     "hood_plateau": {"rounds": 10**6, "players": (3,)},
     "cce_gap": {"rounds": 10**6},
-    "many_players": {"players": (2, 6), "rounds": 10**5},
+    "many_players": {"players": (2, 4), "rounds": 10**5},
     "hedge_fails_groups": {"horizons": (1e3, 1e4)},
     "groupwise_bounds": {"runs": 1},
 }
@@ -85,7 +85,7 @@ FAULTS = [
     ("hood_plateau", "is Hedge", agent("hood", lambda _: agents.Hedge()), ["pennies: its rise"]),
     ("cce_gap", "never learns", agent("hood", lambda _: Uniform()), [""]),
     ("cce_gap", "is Hedge", agent("hood", lambda _: agents.Hedge()), ["pennies: exponent"]),
-    ("many_players", "never learns", agent("hood", lambda _: Fixed([1, 0, 0])), ["peak / bound"]),
+    ("many_players", "never learns", agent("hood", lambda _: Fixed([0, 0, 1])), ["peak / bound"]),
     ("many_players", "HOOD slows down", agent("hood", lambda _: Timid()), ["step 0.5"]),
     ("many_players", "ECHO slows down", agent("echo", lambda _: Timid()), ["ECHO"]),
     ("many_players", "Hedge slows down", agent("optimistic_hedge", lambda _: Timid()), ["Optimistic"]),

@@ -67,3 +67,23 @@ def test_fractions(load):
 def test_errors_name_the_file_and_the_cause(load, text, message):
     with pytest.raises(ValueError, match=f"game.json: .*{message}"):
         load(".json", text)
+
+
+@pytest.mark.parametrize(
+    "kind, name, options",
+    [
+        ("polymatrix", "random_polymatrix", {"degree": 1, "actions": 2}),
+        ("congestion", "braess", {}),
+        ("aggregative", "cournot", {"actions": 3}),
+        ("auction", "auction", {"actions": 3}),
+    ],
+)
+def test_structured_games_of_version_1_still_open(kind, name, options):
+    assert load_game(SAVED / f"{kind}.v1.json") == load_game(name, players=2, **options)
+
+
+def test_handwritten_structured_games_need_no_kind(load):
+    assert load(".json", '{"edges": [[0, 1, [["1/2", 1]]]]}').payoffs.tolist() == [[[0.5, 1]], [[0, 0]]]
+    assert load(".json", '{"routes": [[[0], []]], "costs": [["1/4"]]}').payoffs.tolist() == [[-0.25, 0]]
+    with pytest.raises(ValueError, match="Did you mean 'polymatrix'"):
+        load(".json", '{"kind": "polymatrx", "edges": []}')
