@@ -37,8 +37,12 @@ def check_settings(cls: type, names: Iterable[str]) -> None:
     parameters = inspect.signature(cls).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     known = [name for name in parameters if name not in _NOT_THE_USERS and not name.startswith("_")]
+    check_names(cls.__name__, names, None if takes_any else known)
+
+
+def check_names(algorithm: str, names: Iterable[str], known: Iterable[str] | None) -> None:
     for name in names:
         if name in _NOT_THE_USERS:
-            raise ValueError(f"{cls.__name__} takes no {name!r} here: {_NOT_THE_USERS[name]}")
-        if not takes_any:
-            checks.one_of(f"{cls.__name__} setting", name, known)
+            raise ValueError(f"{algorithm} takes no {name!r} here: {_NOT_THE_USERS[name]}")
+        if known is not None:
+            checks.one_of(f"{algorithm} setting", name, known)

@@ -33,6 +33,8 @@ class ProxyEnv(gymnasium.Env[Any, Any]):
         return self.observation, {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if self.moves is None:
+            raise RuntimeError("this model learnt in a seat; to train it on, give it an environment with set_env(env)")
         self.moves.put(int(action))
         if (outcome := self.outcomes.get()) is None:
             raise _Stop
@@ -62,9 +64,13 @@ def _stop(thread: threading.Thread, env: ProxyEnv) -> None:
 
 
 class Lockstep:
-    """Has Stepper's methods. Only one of the two threads runs at any time."""
+    """Moves a model built on a ProxyEnv. Only one of the two threads runs at any time.
 
-    def __init__(self, model: Any, rounds: int, isolation: Isolation, env: ProxyEnv) -> None:
+    `act` and `learn` alternate, and `learn` gets the observation that follows the action.
+    """
+
+    def __init__(self, model: Any, isolation: Isolation, rounds: int) -> None:
+        env = model.env.envs[0]
         self.model, self._isolation, self._env = model, isolation, env
         env.moves, env.outcomes = queue.SimpleQueue(), queue.SimpleQueue()
         self._thread = threading.Thread(target=_learn, args=(model, rounds, env), name="seated model", daemon=True)

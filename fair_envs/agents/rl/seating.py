@@ -1,22 +1,15 @@
-"""Building a Stable-Baselines3 model for a seat, and choosing what moves it."""
+"""Building a Stable-Baselines3 model for a seat."""
 
 import copy
 import inspect
 from typing import Any
 
-import stable_baselines3 as sb3
-from gymnasium import spaces
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.policies import ActorCriticPolicy
-from stable_baselines3.common.type_aliases import TrainFrequencyUnit
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from fair_envs.agents.rl.isolation import Isolation
 from fair_envs.agents.rl.lockstep import Lockstep, ProxyEnv
-from fair_envs.agents.rl.stepping import DQNStepper, OnPolicyStepper
-from fair_envs.kit import Seat, checks
-
-Driver = OnPolicyStepper | DQNStepper | Lockstep
+from fair_envs.kit import Seat, checks, observation_space
 
 
 def built(cls: Any, env: Any, settings: dict[str, Any], seed: int) -> Any:
@@ -32,26 +25,21 @@ def built(cls: Any, env: Any, settings: dict[str, Any], seed: int) -> Any:
     model.seed = seed
     model.action_space.seed(seed)
     model.env.seed(seed)
-    if not _logs(model):  # the library's silent logger leaves a temporary folder behind
+    if not (model.verbose or model.tensorboard_log):  # the library's silent logger leaves a temporary folder behind
         model.set_logger(Logger(None, []))
     return model
 
 
-def _logs(model: Any) -> bool:
-    return bool(model.verbose or model.tensorboard_log)
+def for_seat(cls: Any, settings: dict[str, Any], seat: Seat, observation: str, seed: int) -> tuple[Any, Isolation]:
+    """A new model with a seat's spaces, and its generators."""
+    env, isolation = ProxyEnv(observation_space(seat, observation), seat.actions), Isolation(seed)
+    with isolation.turn():
+        return built(cls, DummyVecEnv([lambda: env]), settings, seed), isolation
 
 
-def seated(cls: Any, settings: dict[str, Any], seat: Seat, space: spaces.Box, seed: int) -> Driver:
+def seated(cls: Any, settings: dict[str, Any], seat: Seat, observation: str, seed: int) -> Lockstep:
     rounds, parameters = seat.horizon or checks.MAX_ROUNDS, inspect.signature(cls).parameters
-    if "buffer_size" in parameters:  # room that the run cannot fill would only make copies large
+    if "buffer_size" in parameters:  # room that the run cannot fill would only make its file large
         size = min(settings.get("buffer_size", parameters["buffer_size"].default), rounds + 1)
         settings = settings | {"buffer_size": size}
-    env, isolation = ProxyEnv(space, seat.actions), Isolation(seed)
-    with isolation.turn():
-        model = built(cls, DummyVecEnv([lambda: env]), settings, seed)
-    if not _logs(model):
-        if cls in (sb3.PPO, sb3.A2C) and type(model.policy) is ActorCriticPolicy:
-            return OnPolicyStepper(model, rounds, isolation)
-        if cls is sb3.DQN and model.train_freq.unit is TrainFrequencyUnit.STEP:
-            return DQNStepper(model, rounds, isolation)
-    return Lockstep(model, rounds, isolation, env)
+    return Lockstep(*for_seat(cls, settings, seat, observation, seed), rounds)
