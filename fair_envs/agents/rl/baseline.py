@@ -56,7 +56,7 @@ class Baseline(Reinforced, CompiledAgent):
 
     def settings_for(self, seat: Seat) -> dict[str, Any]:
         """The arguments that the algorithm gets in this seat."""
-        return (tuned_for(self.tuned_name, seat) if self.tuned else {}) | self.settings
+        return (tuned_for(self.tuned_name, seat) if self.tuned else {}) | copy.deepcopy(self.settings)
 
     def library_settings(self, seat: Seat) -> dict[str, Any]:
         """The arguments of its `model`."""

@@ -93,3 +93,10 @@ class SB3(Reinforced):
     def finish(self) -> None:
         if "_driver" in vars(self):
             self._driver.close()
+
+    def saved_state(self) -> dict[str, Any]:
+        return {"reward": self._reward, "driver": self._driver.saved_state()}
+
+    def restore_state(self, saved: dict[str, Any]) -> None:
+        self._driver.restore_state(saved["driver"])
+        self._reward, self._action = saved["reward"], saved["driver"]["action"]

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from fair_envs.agents.rl import probabilities
+from fair_envs.agents.rl import probabilities, saving
 from fair_envs.agents.rl.isolation import Isolation, one_thread
 from fair_envs.kit import Numbers, Observation
 
@@ -48,7 +48,7 @@ class ProxyEnv(gymnasium.Env[Any, Any]):
 
 def _learn(model: Any, rounds: int, env: ProxyEnv) -> None:
     try:
-        model.learn(rounds)
+        model.learn(rounds - model.num_timesteps, reset_num_timesteps=False)
         env.moves.put(None)
     except _Stop:
         pass
@@ -80,7 +80,7 @@ class Lockstep:
 
     def act(self, observation: Observation) -> tuple[int, Numbers]:
         if self._thread.ident is None and self.close.alive:
-            self._env.observation = observation
+            self._env.observation, self.model._last_obs = observation, None
             self._hand_over(self._thread.start)
         if self._action is None or not self.close.alive:
             raise RuntimeError(f"{type(self.model).__name__}.learn() has ended; agents.Pretrained can seat its model")
@@ -90,6 +90,9 @@ class Lockstep:
             return self._action, probabilities.behind(self.model.policy, self._action)[0]
 
     def learn(self, reward: float, observation: Observation, is_last: bool) -> None:
+        if self._thread.ident is None:  # it has been restored, with an action under way
+            saving.resume(self.model, self._action)
+            self._hand_over(self._thread.start)
         self._hand_over(lambda: self._env.outcomes.put((reward, observation, is_last)))
         if is_last:
             self.close()
@@ -107,8 +110,14 @@ class Lockstep:
                 raise
         self._action = move
 
-    def _refuse(self, *arguments: Any) -> NoReturn:
-        name = type(self.model).__name__
-        raise TypeError(f"a seated {name} runs in a thread, so it cannot be copied or saved; save its `model`")
+    def saved_state(self) -> dict[str, Any]:
+        return {"model": saving.saved(self.model), "generators": self._isolation.__getstate__(), "action": self._action}
 
-    __reduce__ = saved_state = restore_state = _refuse
+    def restore_state(self, saved: dict[str, Any]) -> None:
+        saving.restore(self.model, saved["model"])
+        self._isolation.__setstate__(saved["generators"])
+        self._action = saved["action"]
+
+    def __reduce__(self) -> NoReturn:
+        name = type(self.model).__name__
+        raise TypeError(f"the library's {name} runs in a thread, so it cannot be copied; copy its `model`")

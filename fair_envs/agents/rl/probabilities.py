@@ -14,11 +14,6 @@ def logits(policy: Any, rows: Observation) -> torch.Tensor:
     return policy.action_net(policy.mlp_extractor.forward_actor(features))
 
 
-def log_probabilities(policy: Any, observation: Observation) -> torch.Tensor:
-    scores = logits(policy, observation[None])
-    return scores - scores.logsumexp(-1, keepdim=True)
-
-
 def behind(policy: Any, actions: Any) -> Numbers:
     """The distributions from which a policy has just drawn `actions`. One that builds none is deterministic."""
     if not hasattr(policy, "action_dist"):
@@ -34,10 +29,7 @@ def epsilon_greedy(policy: Any, rows: Observation, epsilon: float) -> Numbers:
     return strategies
 
 
-def is_warming_up(model: Any) -> bool:
-    return model.num_timesteps < model.learning_starts
-
-
 def while_learning(model: Any, observation: Observation) -> Numbers:
     """What a Q-learning model plays inside `learn()`."""
-    return epsilon_greedy(model.policy, observation[None], 1.0 if is_warming_up(model) else model.exploration_rate)[0]
+    epsilon = 1.0 if model.num_timesteps < model.learning_starts else model.exploration_rate
+    return epsilon_greedy(model.policy, observation[None], epsilon)[0]

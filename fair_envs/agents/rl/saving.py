@@ -1,4 +1,4 @@
-"""A stepped model as arrays and plain data, so that a live learner's file needs no pickle."""
+"""A seated PPO, A2C or DQN of the library as arrays and plain data, so that a live learner's file needs no pickle."""
 
 from collections.abc import Callable
 from typing import Any
@@ -50,3 +50,32 @@ def restore(model: Any, state: dict[str, Any]) -> None:
     for name, rows in arrays.items():
         rows[: len(filled[name])] = filled[name]
     model.action_space.np_random.bit_generator.state = state["exploring"]
+
+
+def resume(model: Any, action: Any) -> None:
+    """Make a restored model's next `learn()` begin in the middle of its rollout, by taking `action`."""
+    collect, actions = model.collect_rollouts, np.array([action])
+    if hasattr(model, "rollout_buffer"):
+        policy, buffer, taken = model.policy, model.rollout_buffer, torch.as_tensor(actions)
+        _once(policy, "forward", lambda observation: (taken, *policy.evaluate_actions(observation, taken)[:2]))
+        _once(buffer, "reset", lambda: None)
+        rest = model.n_steps - buffer.pos
+        _once(model, "collect_rollouts", lambda *given, n_rollout_steps: collect(*given, rest))
+        return
+
+    def collect_the_rest(*given: Any, train_freq: Any, **named: Any) -> Any:
+        period = train_freq.frequency
+        rest = train_freq._replace(frequency=period - model.num_timesteps % period)
+        return collect(*given, train_freq=rest, **named)._replace(episode_timesteps=period)
+
+    _once(model, "_sample_action", lambda *_: (actions, actions))
+    if model.train_freq.unit.value == "step":
+        _once(model, "collect_rollouts", collect_the_rest)
+
+
+def _once(owner: Any, method: str, substitute: Callable[..., Any]) -> None:
+    def call(*given: Any, **named: Any) -> Any:
+        del vars(owner)[method]
+        return substitute(*given, **named)
+
+    vars(owner)[method] = call
