@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from fair_envs import agents
-from fair_envs.agents.rl import Linear
 
 torch = pytest.importorskip("torch")
 sb3 = pytest.importorskip("stable_baselines3")
@@ -62,8 +61,7 @@ class Course(gym.Env):
 
     def note_draws(self, agent, steps):
         """The minibatches of the update that has just been made, if one has."""
-        learnt = agent.state.learnt[0]
-        if (now := learnt.steps.words.view(np.int64)[0]) > steps:
+        if (now := agent.driver.get(agent.driver.wiring.state.learnt[0].steps.words).view(np.int64)[0]) > steps:
             run = agent.run
             s, drawn = run.settings, run.scratch[2]
             if isinstance(agent, agents.DQN):  # our ring has one place more than the library's
@@ -107,7 +105,7 @@ def replayed(agent, course):
         model.replay_buffer.sample = lambda size, env: model.replay_buffer._get_samples(next(draws))
     else:
         model.policy.forward = forward
-    with mock.patch("numpy.random.permutation", lambda _: next(draws)):
+    with mock.patch("numpy.random.permutation", side_effect=draws):
         model.learn(len(course.actions))
     assert next(draws, None) is None
     return model, strategies
@@ -128,7 +126,7 @@ def check(agent, env_id, rounds):
 
 
 @pytest.mark.parametrize("env_id", FAMILIES)
-@pytest.mark.parametrize(("name", "rounds"), [("PPO", 2048), ("A2C", 10), ("DQN", 120)])
+@pytest.mark.parametrize(("name", "rounds"), [("PPO", 2048), ("A2C", 10), ("DQN", 124)])
 def test_the_librarys_defaults(name, rounds, env_id):
     check(getattr(agents, name)(tuned=False), env_id, rounds)
 
@@ -143,18 +141,18 @@ ODD = {
     ),
     "schedules": agents.PPO(
         **shaped({"pi": [], "vf": [5]}), n_steps=20, batch_size=10, n_epochs=4, normalize_advantage=False, gamma=0.5,
-        learning_rate=Linear(0.03, 0.003, 0.7), clip_range=Linear(0.05, 0.01), vf_coef=0.2, max_grad_norm=5,
+        learning_rate=(0.03, 0.003, 0.7), clip_range=(0.05, 0.01), vf_coef=0.2, max_grad_norm=5,
     ),
     "A2C, normalised": agents.A2C(
         **shaped([20]), n_steps=10, normalize_advantage=True, ent_coef=0.02, gae_lambda=0.7, rms_prop_eps=1e-3
     ),
-    "A2C with Adam": agents.A2C(**shaped([]), n_steps=4, use_rms_prop=False, learning_rate=Linear(0.01, 0), gamma=0),
+    "A2C with Adam": agents.A2C(**shaped([]), n_steps=4, use_rms_prop=False, learning_rate=(0.01, 0), gamma=0),
     "DQN, a small buffer": agents.DQN(
         **shaped([20, 9]), learning_starts=0, train_freq=5, gradient_steps=-1, buffer_size=13, batch_size=5, tau=0.3,
-        target_update_interval=10, learning_rate=Linear(1e-3, 1e-4), exploration_fraction=0.6, max_grad_norm=0.1,
+        target_update_interval=10, learning_rate=(1e-3, 1e-4), exploration_fraction=0.6, max_grad_norm=0.1,
         observation="statistics",
     ),
-    "DQN, linear": agents.DQN(**shaped([]), learning_starts=12, gamma=0, learning_rate=0.01, exploration_initial_eps=0.7),
+    "DQN, linear": agents.DQN(**shaped([]), learning_starts=9, gamma=0, tau=0, exploration_initial_eps=0.7),
 }  # fmt: skip
 
 

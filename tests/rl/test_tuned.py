@@ -3,10 +3,7 @@
 import pytest
 
 from fair_envs import agents, load_game, play
-from fair_envs.agents.rl.search import SEED, TASKS
 from fair_envs.opponents.adversaries import Zipf
-
-pytest.importorskip("stable_baselines3")
 
 OPPONENTS = {
     "biased_rps": ["informed_hedge"],
@@ -19,7 +16,6 @@ OPPONENTS = {
 @pytest.mark.parametrize("name", OPPONENTS)
 def test_the_tuned_ppo_has_under_half_the_regret_of_uniform_play(name):
     game, opponents = load_game(name), OPPONENTS[name]
-    assert name not in {task(SEED)[0].name for task in TASKS[game.family]}
     assert name != "spam" or "reward" not in game.seat().reveals
     halfway, uniform = play(game, ["uniform", *opponents], 20_000, checkpoints=[10_000]).regret[0, :, 0]
     assert uniform == pytest.approx(2 * halfway, rel=0.1)

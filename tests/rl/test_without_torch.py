@@ -9,14 +9,20 @@ from fair_envs import agents, play
 from fair_envs.envs.sb3 import make_vec_env
 
 
-def test_importing_and_listing_the_agents_loads_no_torch():
-    script = "import sys, agents, fair_envs.registry as r; list(r.default_agents()); sys.exit('torch' in sys.modules)"
+def test_listing_the_agents_and_playing_the_compiled_ones_loads_no_torch():
+    script = "import sys, agents, fair_envs as f, fair_envs.registry as r; list(r.default_agents()); "
+    script += "f.play('biased_rps', [agents.PPO(n_epochs=2), 'dqn'], 300); sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "stable_baselines3", None)
-    for make in (agents.PPO, lambda: agents.Pretrained("model.zip"), lambda: make_vec_env("FairZeroSum-v0")):
+    for make in (
+        lambda: agents.PPO(target_kl=0.1),
+        lambda: agents.SB3("PPO"),
+        lambda: agents.Pretrained("model.zip"),
+        lambda: make_vec_env("FairZeroSum-v0"),
+    ):
         with pytest.raises(ImportError, match=r'pip install "\.\[rl\]"'):
             make()
 

@@ -8,6 +8,5 @@ from fair_envs.agents.rl.library import SB3
 from fair_envs.agents.rl.magnet_ppo import MagnetPPO
 from fair_envs.agents.rl.ppo import PPO
 from fair_envs.agents.rl.pretrained import Pretrained
-from fair_envs.agents.rl.schedule import Linear
 
-__all__ = ["A2C", "DQN", "PPO", "SB3", "FromFunction", "Linear", "MagnetPPO", "Pretrained"]
+__all__ = ["A2C", "DQN", "PPO", "SB3", "FromFunction", "MagnetPPO", "Pretrained"]

@@ -19,15 +19,15 @@ import numpy as np
 from fair_envs.agents.rl.distinct import Distinct
 from fair_envs.agents.rl.network import Integers, Network, Singles, by_name, plan, views
 from fair_envs.agents.rl.optimiser import Optimiser
-from fair_envs.agents.rl.schedule import Linear
+from fair_envs.agents.rl.schedule import Line
 from fair_envs.kit import UNITS, Numbers, decay, lean, log, private, uniform
 
 DECAY_ROUNDS = 1000.0  # after t rounds the learning rate is multiplied by (1 + t / DECAY_ROUNDS) ** -rate_decay
 
 
 class Settings(NamedTuple):
-    learning_rate: Linear
-    clip_range: Linear
+    learning_rate: Line
+    clip_range: Line
     n_steps: int
     batch_size: int
     n_epochs: int

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 from fair_envs.agents.rl import algorithms, migration
 from fair_envs.agents.rl.library import NO_HORIZON, SB3, Reinforced, paid_by
-from fair_envs.agents.rl.schedule import Linear
+from fair_envs.agents.rl.schedule import LinearSchedule, lines_in
 from fair_envs.agents.rl.settings import checked, is_compiled, tuned_for
 from fair_envs.agents.rl.wiring import learner_in, wiring_for
 from fair_envs.kit import (
@@ -56,7 +56,11 @@ class Baseline(Reinforced, CompiledAgent):
 
     def settings_for(self, seat: Seat) -> dict[str, Any]:
         """The arguments that the algorithm gets in this seat."""
-        return (tuned_for(self.tuned_name, seat) if self.tuned else {}) | copy.deepcopy(self.settings)
+        settings = copy.deepcopy(self._merged(seat))  # the library's A2C writes to policy_kwargs
+        return settings | {name: LinearSchedule(*line) for name, line in lines_in(settings).items()}
+
+    def _merged(self, seat: Seat) -> dict[str, Any]:
+        return (tuned_for(self.tuned_name, seat) if self.tuned else {}) | self.settings
 
     def library_settings(self, seat: Seat) -> dict[str, Any]:
         """The arguments of its `model`."""
@@ -67,8 +71,8 @@ class Baseline(Reinforced, CompiledAgent):
         raise NotImplementedError
 
     def kernels(self, port: Port) -> Wiring:
-        seat, settings = port.seat, self.settings_for(port.seat)
-        if seat.horizon is None and any(isinstance(value, Linear) for value in settings.values()):
+        seat, settings = port.seat, self._merged(port.seat)
+        if seat.horizon is None and lines_in(settings):
             raise ValueError(f"{self!r} cannot take this seat: {NO_HORIZON}")
         learner = self.learner_for(size_of(layout(seat, self.observation)), seat, self.defaults | settings)
         return wiring_for(learner, port, paid_by(seat), self.vectorised)
@@ -114,7 +118,9 @@ class Baseline(Reinforced, CompiledAgent):
         return self._player().strategy(context)
 
     def own_action(self) -> int:
-        return self._library.own_action() if self.uncompiled else int(self.driver.get(self.driver.port.submitted)[0])
+        return (
+            self._library.own_action() if self.uncompiled else int(self.driver.get(self.driver.wiring.state.drawn)[0])
+        )
 
     def update(self, feedback: Feedback) -> None:
         self._player().update(feedback)
@@ -125,7 +131,7 @@ class Baseline(Reinforced, CompiledAgent):
 
     def saved_state(self) -> dict[str, Any]:
         seat = self._library.seat if self.uncompiled else self.driver.port.seat
-        return self._player().saved_state() | {"settings": self.settings_for(seat)}
+        return self._player().saved_state() | {"settings": self._merged(seat)}
 
     def restore_state(self, saved: dict[str, Any]) -> None:
         self._player().restore_state({name: part for name, part in saved.items() if name != "settings"})

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from fair_envs.agents.rl.baseline import Baseline
 from fair_envs.agents.rl.library import NO_HORIZON
 from fair_envs.agents.rl.q_learning import QLearning, Settings
-from fair_envs.agents.rl.schedule import Linear, as_linear
+from fair_envs.agents.rl.schedule import Line
 from fair_envs.agents.rl.settings import COMMON, net_arch
 from fair_envs.kit import Seat
 
@@ -50,8 +50,8 @@ class DQN(Baseline):
             raise ValueError(f"DQN has one network, so its net_arch is a list of widths, not {hidden!r}")
         steps = settings["gradient_steps"]
         chosen = settings | {
-            "learning_rate": as_linear(settings["learning_rate"]),
-            "exploration": Linear(
+            "learning_rate": Line.of(settings["learning_rate"]),
+            "exploration": Line(
                 *(settings[f"exploration_{part}"] for part in ("initial_eps", "final_eps", "fraction"))
             ),
             "buffer_size": min(settings["buffer_size"], seat.horizon + 1),

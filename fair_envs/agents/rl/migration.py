@@ -24,16 +24,17 @@ def from_version_1(agent: Any, saved: dict[str, Any], seat: Seat) -> dict[str, A
     if agent.uncompiled:
         return {"reward": saved["reward"], "driver": saved["driver"]} | observed
     model, action, reward = saved["driver"]["model"], saved["driver"]["action"], saved["reward"]
-    started = copy.deepcopy(agent)
-    started.start(dataclasses.replace(seat, rng=np.random.default_rng(saved["driver"]["generators"][1][1])))
+    started, seed = copy.deepcopy(agent), np.random.SeedSequence(saved["driver"]["generators"][1][1])
+    started.start(dataclasses.replace(seat, rng=np.random.default_rng(seed)))
     driver = started.driver
     run, progress = (own(_in_place(driver, part), 0) for part in (learner_in(driver.wiring), driver.wiring.state[0]))
     complete = model["progress"]["num_timesteps"]
     progress.has_begun[0], progress.played[0] = 1, complete + (reward is not None)
-    progress.random[:4] = driver.get(driver.port.random)
+    progress.random[:4] = np.random.SFC64(seed).state["state"]["state"].view(np.float64)
     _set_learnt(run, model["parameters"])
     (_set_replay if isinstance(run, QLearning) else _set_rollout)(run, model, action, reward)
-    return driver.saved() | observed | {"state.submitted": [action], "clock": [progress.played[0] + 1]}
+    own_parts = {"state.drawn": [action], "clock": [progress.played[0] + 1], "random": driver.get(driver.port.random)}
+    return driver.saved() | observed | own_parts
 
 
 def _observed(view: Numbers, seat: Seat, kind: str) -> dict[str, Any]:

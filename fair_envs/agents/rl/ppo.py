@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from fair_envs.agents.rl.actor_critic import ActorCritic, Settings
 from fair_envs.agents.rl.baseline import Baseline
-from fair_envs.agents.rl.schedule import as_linear
+from fair_envs.agents.rl.schedule import SCHEDULED, Line
 from fair_envs.agents.rl.settings import COMMON, net_arch
 from fair_envs.kit import Seat
 
@@ -26,7 +26,7 @@ def actor_critic(inputs: int, seat: Seat, given: dict[str, Any], is_adam: bool, 
     if given["normalize_advantage"] and 1 in (given["n_steps"], given["batch_size"]):
         raise ValueError("normalize_advantage needs n_steps and batch_size above 1")
     chosen = {"rate_decay": 0.0, "magnet_rate": 0.0} | given
-    chosen |= {name: as_linear(given[name]) for name in ("learning_rate", "clip_range")}
+    chosen |= {name: Line.of(given[name]) for name in SCHEDULED}
     chosen["batch_size"] = min(given["batch_size"], given["n_steps"])
     settings = Settings._make(chosen[name] for name in Settings._fields)
     return ActorCritic.of(inputs, seat.actions, net_arch(given), settings, (is_adam, epsilon, given["max_grad_norm"]))
@@ -42,7 +42,7 @@ class PPO(Baseline):
     """
 
     library_name = tuned_name = "PPO"
-    vectorised = False
+    vectorised = True
     defaults: ClassVar[dict[str, Any]] = ON_POLICY | {
         "learning_rate": 3e-4,
         "n_steps": 2048,

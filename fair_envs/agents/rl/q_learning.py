@@ -15,7 +15,7 @@ import numpy as np
 from fair_envs.agents.rl.distinct import Distinct
 from fair_envs.agents.rl.network import Integers, Network, Singles, by_name, plan, views
 from fair_envs.agents.rl.optimiser import Optimiser
-from fair_envs.agents.rl.schedule import Linear
+from fair_envs.agents.rl.schedule import Line
 from fair_envs.kit import Numbers, lean, private, uniform
 
 #: What follows the observation in a round's record, and how many such entries there are.
@@ -24,8 +24,8 @@ _ADAM_EPSILON = 1e-8
 
 
 class Settings(NamedTuple):
-    learning_rate: Linear
-    exploration: Linear
+    learning_rate: Line
+    exploration: Line
     buffer_size: int
     learning_starts: int
     batch_size: int

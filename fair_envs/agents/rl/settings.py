@@ -7,7 +7,7 @@ from collections.abc import Callable
 from importlib import resources
 from typing import Any
 
-from fair_envs.agents.rl.schedule import Linear, schedule
+from fair_envs.agents.rl.schedule import SCHEDULED, lines_in, schedule
 from fair_envs.kit import Seat, checks
 
 #: The library's arguments that every algorithm has, and that are compiled only at these defaults.
@@ -46,7 +46,7 @@ def _norm(name: str, given: Any) -> float:
 
 
 _KINDS: dict[Callable[[str, Any], Any], str] = {
-    schedule: "learning_rate clip_range",
+    schedule: " ".join(SCHEDULED),
     checks.whole: "n_steps batch_size n_epochs buffer_size target_update_interval",
     functools.partial(checks.whole, least=0): "learning_starts",
     functools.partial(checks.whole, least=-1): "gradient_steps",
@@ -64,7 +64,7 @@ _CHECKS = {name: check for check, names in _KINDS.items() for name in names.spli
 
 
 def checked(settings: dict[str, Any]) -> dict[str, Any]:
-    """The settings in one form each, which the library takes too. Those that are never compiled are its to check."""
+    """The settings in one form each, as plain data. Those that are never compiled are its to check."""
     return {name: _CHECKS[name](name, value) if name in _CHECKS else value for name, value in settings.items()}
 
 
@@ -72,7 +72,7 @@ def is_compiled(name: str, value: Any) -> bool:
     """Whether a checked value of a compiled setting is one that the kernels have."""
     if name == "policy_kwargs":
         return set(value or ()) <= {"net_arch"}
-    return isinstance(value, int | float | Linear)
+    return isinstance(value, int | float) or (name in SCHEDULED and isinstance(value, tuple))
 
 
 def net_arch(settings: dict[str, Any]) -> Any:
@@ -95,5 +95,5 @@ def tuned_for(algorithm: str, seat: Seat) -> dict[str, Any]:
     nearest = min(by_horizon, key=lambda rounds: abs(math.log(int(rounds) / (seat.horizon or _UNKNOWN_HORIZON))))
     found = checked(by_horizon[nearest])
     if seat.horizon is None:
-        found |= {name: (line.start + line.end) / 2 for name, line in found.items() if isinstance(line, Linear)}
+        found |= {name: (line.start + line.end) / 2 for name, line in lines_in(found).items()}
     return found

@@ -10,81 +10,82 @@ import numpy as np
 
 from fair_envs.agents.rl.distinct import cell_of, hashing
 from fair_envs.agents.rl.network import Integers
-from fair_envs.kit import Call, Numbers, Port, Wiring, lean, own, private, take, zeros
+from fair_envs.kit import Call, Numbers, Port, Wiring, every_run, lean, own, private, sample, stream, total, zeros
 
 
 class Progress(NamedTuple):
     has_begun: Integers
     played: Integers
-    random: Numbers
+    random: Numbers  # for first weights and minibatches
 
 
 class State(NamedTuple):
     """All that a run's future depends on."""
 
     progress: Progress
-    submitted: Numbers
+    drawn: Numbers  # the action before the floor, which is the one that is credited
     learnt: tuple[Any, ...]
 
 
+class _Shared(NamedTuple):
+    """What a group's runs keep side by side, each array shaped (entries, runs), and two facts about the seat."""
+
+    observation: Numbers
+    key: Numbers
+    strategy: Numbers
+    drawn: Numbers
+    paid: Numbers  # every action's payoff, or the reward alone
+    seed: Numbers
+    unit: float
+    horizon: float
+
+
 def wiring_for(learner: Any, port: Port, paid_by: str, vectorised: bool) -> Wiring:
-    seat, key, reward = port.seat, zeros(1), zeros(1)
+    seat, key, drawn = port.seat, zeros(1), zeros(1)
     progress = Progress(private(np.int64, 1), private(np.int64, 1), private(np.float64, 4))
-    seeing = learner, progress, float(seat.horizon or np.inf), port.observation.raw, key.raw
-    index = port.submitted.value if paid_by == "payoffs" else 0.0
-    strategy = [
-        hashing(port.observation, key),
-        Call(_learn, *seeing, port.random.raw, False),
-        Call(_act, *seeing, port.strategy.raw),
-        port.commit(draws=True),
-    ]
-    update = [
-        Call(_pay, getattr(port, paid_by), index, float(seat.unit) if paid_by == "earned" else 1.0, reward),
-        Call(_remember, learner, progress, port.submitted.raw, reward.raw),
-        Call(_learn, *seeing, port.random.raw, True),
-    ]
-    return Wiring(strategy, update, State(progress, port.submitted, learner.lasting()), vectorised, submits=True)
+    slots = port.observation, key, port.strategy, drawn, getattr(port, paid_by), stream(f"seat {seat.index} network")
+    unit, horizon = float(seat.unit if paid_by == "earned" else 1), float(seat.horizon or np.inf)
+    moving = learner, progress, _Shared._make([*(slot.raw for slot in slots), unit, horizon])
+    drawing = Call(_draw, port.strategy, port.random, drawn, port.submitted)
+    strategy = [hashing(port.observation, key), Call(_move, *moving, False), drawing]
+    state = State(progress, drawn, learner.lasting())
+    return Wiring(strategy, [Call(_move, *moving, True)], state, vectorised, submits=True)
 
 
 def learner_in(wiring: Wiring) -> Any:
     """The learner that `wiring_for` was given."""
-    return next(step.arguments[0] for step in wiring.strategy if step.function is _act)
+    return next(step.arguments[0] for step in wiring.strategy if step.function is _move)
 
 
 @lean
-def _learn(
-    learners: Any, progress: Any, horizon: float, observation: Numbers, key: Numbers, stream: Numbers, is_closing: bool
-) -> None:
-    has_begun, played = own(progress, 0).has_begun[0], own(progress, 0).played[0]
-    if (is_closing and played != horizon) or (has_begun and not own(learners, 0).is_due()):
-        return
-    for lane in range(key.shape[1]):
+def _move(learners: Any, progress: Any, shared: _Shared, is_settled: bool) -> None:
+    """Either half of a round. Both may learn, and so one kernel has both, which compiles that once."""
+    runs, has_begun, played = shared.key.shape[1], own(progress, 0).has_begun[0], own(progress, 0).played[0]
+    if is_settled:
+        for lane in range(runs):
+            action = int(shared.drawn[0, lane])
+            reward = shared.paid[np.uint64(action if len(shared.paid) > 1 else 0), lane] / shared.unit
+            own(learners, lane).remember(played, action, reward)
+            own(progress, lane).played[0] = played + 1
+        played += 1
+        if played != shared.horizon:
+            return
+    done = played / shared.horizon
+    for lane in range(runs if not has_begun or own(learners, 0).is_due() else 0):
         learner, mine = own(learners, lane), own(progress, lane)
         if not has_begun:
-            for word in range(len(stream)):
-                mine.random[word] = stream[word, lane]
+            for word in range(len(shared.seed)):
+                mine.random[word] = shared.seed[word, lane]
             learner.begin(mine.random)
             mine.has_begun[0] = 1
         if learner.is_due():
-            learner.learn(played, played / horizon, observation[:, lane], cell_of(key[0, lane]), mine.random)
+            learner.learn(played, done, shared.observation[:, lane], cell_of(shared.key[0, lane]), mine.random)
+    for lane in range(0 if is_settled else runs):
+        cell = cell_of(shared.key[0, lane])
+        own(learners, lane).act(played, done, shared.observation[:, lane], cell, shared.strategy[:, lane])
 
 
-@lean
-def _act(learners: Any, progress: Any, horizon: float, observation: Numbers, key: Numbers, strategy: Numbers) -> None:
-    played = own(progress, 0).played[0]
-    for lane in range(key.shape[1]):
-        own(learners, lane).act(
-            played, played / horizon, observation[:, lane], cell_of(key[0, lane]), strategy[:, lane]
-        )
-
-
-def _pay(paid: Numbers, index: float, unit: float, reward: Numbers) -> None:
-    reward[0] = take(paid, index) / unit
-
-
-@lean
-def _remember(learners: Any, progress: Any, action: Numbers, reward: Numbers) -> None:
-    for lane in range(action.shape[1]):
-        played = own(progress, lane).played
-        own(learners, lane).remember(played[0], int(action[0, lane]), reward[0, lane])
-        played[0] += 1
+def _draw(strategy: Numbers, random: Numbers, drawn: Numbers, submitted: Numbers) -> None:
+    if not every_run(total(strategy) > 0):
+        raise FloatingPointError("a network's outputs are no longer finite; try a smaller learning_rate")
+    drawn[0] = submitted[0] = sample(strategy, random)

@@ -1,8 +1,7 @@
-"""Models that learn in their seats, against the library's own `learn()`."""
+"""The library's own `learn()` in a seat, against the same in an environment."""
 
 import copy
 import gc
-import pickle
 import random
 import threading
 
@@ -10,23 +9,22 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from fair_envs import Agent, CannotPlayError, Seat, agents, load_game, load_learner, play
-from fair_envs.opponents import Fixed
+from fair_envs import Agent, Seat, agents, load_game, load_learner, play
 
 torch = pytest.importorskip("torch")
 sb3 = pytest.importorskip("stable_baselines3")
 contrib = pytest.importorskip("sb3_contrib")
 
 SMALL = {"policy_kwargs": {"net_arch": [8]}}
-PPO = agents.PPO(tuned=False, n_steps=16, batch_size=8, n_epochs=2, learning_rate=0.01, **SMALL)
-A2C = agents.A2C(tuned=False, n_steps=8, **SMALL)
-DQN = agents.DQN(tuned=False, learning_starts=10, target_update_interval=20, exploration_fraction=0.5, **SMALL)
+PPO = agents.SB3("PPO", n_steps=16, batch_size=8, n_epochs=2, learning_rate=0.01, **SMALL)
+A2C = agents.SB3("A2C", n_steps=8, **SMALL)
+DQN = agents.SB3("DQN", learning_starts=10, target_update_interval=20, exploration_fraction=0.5, **SMALL)
 RECURRENT = agents.SB3(
     contrib.RecurrentPPO, n_steps=32, batch_size=32, n_epochs=1, policy_kwargs={"lstm_hidden_size": 4, "net_arch": []}
 )
 QRDQN = agents.SB3("sb3_contrib:QRDQN", learning_starts=10, policy_kwargs={"net_arch": [8], "n_quantiles": 4})
 CONTRIBUTED = [contrib.MaskablePPO, contrib.TRPO]
-STEPPED = pytest.mark.parametrize("agent", [PPO, A2C, DQN], ids=["PPO", "A2C", "DQN"])
+EACH = pytest.mark.parametrize("agent", [PPO, A2C, DQN], ids=["PPO", "A2C", "DQN"])
 #: Each environment, and the map from what it pays to the standard range, in which a seat is paid.
 PAID = {
     "FairZeroSum-v0": float,
@@ -58,7 +56,7 @@ def seated_and_native(agent, env_id, rounds=96, **arguments):
 
 
 @pytest.mark.parametrize("env_id", PAID)
-@STEPPED
+@EACH
 def test_a_seated_model_ends_with_the_weights_of_its_own_learn(agent, env_id):
     # Elsewhere a learning opponent sees the mixed strategy in a match, and only the action in an environment.
     arguments = {"opponent": "uniform"} if env_id == "FullInformation-v0" else {}
@@ -71,8 +69,8 @@ def test_a_seated_model_ends_with_the_weights_of_its_own_learn(agent, env_id):
     [
         RECURRENT,
         QRDQN,
-        agents.A2C(tuned=False, observation="statistics", learning_rate=lambda left: 0.01 * left, **SMALL, n_steps=8),
-        agents.DQN(tuned=False, learning_starts=0, train_freq=3, gradient_steps=-1, n_steps=2, buffer_size=30, **SMALL),
+        agents.SB3("A2C", observation="statistics", learning_rate=lambda left: 0.01 * left, **SMALL, n_steps=8),
+        agents.SB3("DQN", learning_starts=0, train_freq=3, gradient_steps=-1, n_steps=2, buffer_size=30, **SMALL),
     ],
     ids=["recurrent", "quantile", "schedule", "n-step"],
 )
@@ -84,9 +82,7 @@ def test_a_model_in_a_thread_waits_for_each_context():
     assert torch.equal(*map(weights, seated_and_native(RECURRENT, "GroupwiseExperts-v0")))
 
 
-@pytest.mark.parametrize(
-    "agent", [PPO, DQN, RECURRENT, agents.PPO(tuned=False), *map(agents.SB3, CONTRIBUTED)], ids=repr
-)
+@pytest.mark.parametrize("agent", [PPO, DQN, RECURRENT, *map(agents.SB3, CONTRIBUTED)], ids=repr)
 def test_a_model_plays_exactly_the_rounds_given(agent):
     result = play("biased_rps", ["uniform", agent], 37, keep="learners")
     assert result.learners[1][0].model.num_timesteps == 37
@@ -103,18 +99,7 @@ def test_models_learn_in_every_seat_of_every_family(game):
         assert trained.num_timesteps == 40 and not torch.equal(weights(fresh), weights(trained))
 
 
-def test_regret_is_charged_on_the_networks_probabilities():
-    game = load_game("biased_rps", alpha=0)
-    players = [PPO, Fixed([0.6, 0.3, 0.1])]
-    result = play(game, players, 41, checkpoints=range(1, 42), keep=("learners", "trace"))
-    earned = result.strategies[0][0] @ game.payoffs @ [0.6, 0.3, 0.1]
-    assert result.regret[0, :, 0] == pytest.approx(np.cumsum(game.solve().value - earned))
-    model = result.learners[0][0].model  # it has not trained since round 33
-    last = model.policy.get_distribution(torch.as_tensor(model._last_obs)).distribution.probs[0]
-    assert result.strategies[0][0, -1] == pytest.approx(last.detach().numpy(), abs=1e-6)
-
-
-@pytest.mark.parametrize("agent", [DQN, QRDQN], ids=["stepped", "in a thread"])
+@pytest.mark.parametrize("agent", [DQN, QRDQN], ids=["the library", "contributed"])
 def test_q_learners_show_their_epsilon_greedy_strategy(agent):
     agent = copy.deepcopy(agent)
     agent.settings |= {"exploration_fraction": 0.5, "exploration_final_eps": 0.1}
@@ -127,7 +112,7 @@ def draws():
     return random.random(), np.random.normal(), np.random.rand(), torch.rand(1).item()  # noqa: NPY002
 
 
-@pytest.mark.parametrize("players", [[PPO, DQN], [RECURRENT, A2C]], ids=["stepped", "in a thread"])
+@pytest.mark.parametrize("players", [[PPO, DQN], [RECURRENT, A2C]], ids=["the library", "contributed"])
 def test_the_callers_generators_are_neither_disturbed_nor_used(players):
     def seed_globals(seed):
         sb3.common.utils.set_random_seed(seed)
@@ -141,13 +126,6 @@ def test_the_callers_generators_are_neither_disturbed_nor_used(players):
     seed_globals(2)
     assert play("biased_rps", players, 50, seed=5, keep="trace").trace.equals(first.trace)
     assert not play("biased_rps", players, 50, seed=6, keep="trace").trace.equals(first.trace)
-
-
-@pytest.mark.parametrize("agent", [agents.PPO(tuned=False), agents.DQN(learning_starts=300)], ids=["PPO", "DQN"])
-def test_two_seated_models_share_no_random_numbers(agent):
-    trace = play("rock_paper_scissors", agent, 300, keep="trace").trace
-    row, column = (trace[trace.seat == seat].submitted.to_numpy() for seat in range(2))
-    assert abs(np.mean(row == column) - 1 / 3) < 0.1
 
 
 def test_a_run_does_not_depend_on_the_other_runs_or_on_the_callers_torch_settings():
@@ -197,113 +175,41 @@ def test_a_dropped_environment_takes_its_opponents_thread_along():
     assert not model_threads()
 
 
-@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))], ids=["copy", "pickle"])
-@STEPPED
-def test_an_opponent_copied_mid_episode_plays_on_identically(agent, clone):
-    env = gym.make("FairZeroSum-v0", opponent=agent, horizon=70)
-    env.reset(seed=0)
-    for _ in range(33):
-        env.step(0)
-    twin = clone(env)
-    ends = [[each.step(1)[4] for _ in range(37)][-1] for each in (env, twin)]
-    assert ends[0] == ends[1] != {}
+UNCOMPILED = [
+    agents.PPO(tuned=False, n_steps=16, batch_size=8, n_epochs=2, clip_range_vf=0.1, **SMALL),
+    agents.DQN(tuned=False, n_steps=2, learning_starts=10, target_update_interval=7, tau=0.5, **SMALL),
+]
 
 
-@pytest.mark.parametrize(
-    "env_id, arguments",
-    [
-        ("FairZeroSum-v0", {}),
-        ("GroupwiseExperts-v0", {}),
-        *(("PartialMonitoring-v0", {"reward": mode}) for mode in ("estimated", "delayed", "true")),
-    ],
-)
-def test_a_policy_learns_as_the_seated_model_does(env_id, arguments):
-    env = gym.make(env_id, horizon=60, **arguments)
-    policy, observation = PPO.policy(env, seed=4), env.reset(seed=4)[0]
-    actions = []
-    for _ in range(60):
-        actions.append(policy.predict(observation)[0])
-        observation = env.step(actions[-1])[0]
-    players = [PPO, *env.unwrapped.episodes.players[1:]]
-    trace = play(env.unwrapped.game, players, 60, seed=4, keep="trace").trace
-    assert actions == trace[trace.seat == 0].submitted.tolist()
+@pytest.mark.parametrize("agent", UNCOMPILED, ids=["PPO", "DQN"])
+def test_a_setting_that_is_not_compiled_goes_to_the_library_and_the_printout_says_so(agent):
+    players = agent, agents.SB3(type(agent).__name__, **agent.settings)
+    ours, theirs = (play("biased_rps", [each, "uniform"], 40, keep="learners") for each in players)
+    assert torch.equal(*(weights(result.learners[0][0].model) for result in (ours, theirs)))
+    assert "in Stable-Baselines3" in str(ours)
+    assert "Stable" not in str(play("biased_rps", [agents.PPO(target_kl=None, verbose=0), "uniform"], 1))
 
 
-@pytest.mark.parametrize("is_waiting", [False, True])
-@STEPPED
-def test_a_saved_live_learner_goes_on_exactly(agent, is_waiting, tmp_path):
+@pytest.mark.parametrize(("rounds", "is_waiting"), [(0, False), (0, True), (32, False), (32, True), (37, True)])
+@pytest.mark.parametrize("agent", UNCOMPILED, ids=["PPO", "DQN"])
+def test_a_saved_live_learner_goes_on_exactly(agent, rounds, is_waiting, tmp_path):
     def go_on(learner, rounds):
         for _ in range(rounds):
             action = learner.act() if learner.pending is None else learner.pending
             learner.observe(reward=action / 2)
 
-    learner = agent.learner(Seat(actions=3, horizon=80), seed=1)
-    go_on(learner, 37)
+    learner = agent.learner(Seat(actions=3, horizon=64), seed=1)
+    go_on(learner, rounds)
     if is_waiting:
         learner.act()
     learner.save(tmp_path / "learner")
     twin = load_learner(tmp_path / "learner")
-    go_on(learner, 43), go_on(twin, 43)
+    go_on(learner, 64 - rounds), go_on(twin, 64 - rounds)
     assert torch.equal(weights(twin.agent.model), weights(learner.agent.model))
 
 
-def test_only_a_schedule_needs_the_horizon():
-    learner = PPO.learner(Seat(actions=2))
-    for _ in range(400):
-        learner.observe(reward=learner.act())
-    assert learner.strategy[1] > 0.9
-    with pytest.raises(ValueError, match="schedule over the horizon"):
-        DQN.learner(Seat(actions=2))
-
-
-class Accountant(Agent):
-    needs, paid = ("earned",), []
-
-    def strategy(self, context):
-        return np.full(3, 1 / 3)
-
-    def update(self, feedback):
-        Accountant.paid.append(feedback.earned)
-
-
-def test_a_policy_rebuilds_what_the_environment_paid():
-    env = gym.make("PartialMonitoring-v0")
-    policy, observation, paid = Accountant().policy(env, seed=0), env.reset(seed=0)[0], []
-    for _ in range(30):
-        observation, reward, *_ = env.step(policy.predict(observation)[0])
-        paid.append(reward)
-    assert Accountant.paid == paid[:-1] and len(set(paid)) > 3
-
-
-def test_mixed_actions_are_taken_only_where_every_payoff_is_shown():
-    with pytest.raises(CannotPlayError, match="actions='discrete'"):
-        PPO.policy(gym.make("FairZeroSum-v0", actions="mixed"))
-    env = gym.make("FullInformation-v0", game="prisoners_dilemma", horizon=200)
-    policy, observation = PPO.policy(env, seed=0), env.reset(seed=0)[0]
-    for _ in range(200):
-        strategy = policy.predict(observation)[0]
-        observation = env.step(strategy)[0]
-    assert 0.9 < strategy[1] < 1
-
-
-def test_the_librarys_defaults_are_one_argument_away():
-    def model(agent):
-        return play("vertex", [agent, "uniform"], 1, keep="learners").learners[0][0].model
-
-    assert (model(agents.PPO(tuned=False)).n_steps, model(agents.PPO(tuned=False)).gamma) == (2048, 0.99)
-    assert (model(agents.PPO(n_steps=192)).n_steps, model(agents.PPO(n_steps=192)).gamma) == (192, 0)
-
-
-@pytest.mark.parametrize(
-    "make, error, message",
-    [
-        (lambda: agents.PPO(n_step=5), ValueError, "Did you mean 'n_steps'"),
-        (lambda: agents.DQN(seed=1), ValueError, "seed given to play"),
-        (lambda: agents.PPO(observation="stats"), ValueError, "statistics"),
-        (lambda: agents.SB3(dict), TypeError, "no Stable-Baselines3 class"),
-        (lambda: agents.SB3("sb3_contrib:Nothing"), ImportError, "Nothing"),
-    ],
-)
-def test_bad_settings_are_refused_at_once(make, error, message):
-    with pytest.raises(error, match=message):
-        make()
+def test_what_is_no_algorithm_is_refused_at_once():
+    with pytest.raises(TypeError, match="no Stable-Baselines3 class"):
+        agents.SB3(dict)
+    with pytest.raises(ImportError, match="Nothing"):
+        agents.SB3("sb3_contrib:Nothing")
