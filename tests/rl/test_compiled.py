@@ -11,7 +11,7 @@ import pytest
 from fair_envs import Agent, CannotPlayError, Feedback, Seat, agents, load_game, load_learner, play
 from fair_envs.opponents import Fixed
 
-SMALL = {"tuned": False, "policy_kwargs": {"net_arch": [8, 20]}}
+SMALL = {"tuned": False, "policy_kwargs": {"net_arch": [8, 12]}}
 ROLLOUTS = {"n_steps": 16, "batch_size": 8, "n_epochs": 2, "learning_rate": 0.01}
 PPO, MAGNET = agents.PPO(**ROLLOUTS, **SMALL), agents.MagnetPPO(**ROLLOUTS, **SMALL)
 A2C = agents.A2C(n_steps=8, learning_rate=(0.01, 0), **SMALL)
@@ -221,7 +221,7 @@ def test_mixed_actions_are_taken_only_where_every_payoff_is_shown():
     with pytest.raises(CannotPlayError, match="actions='discrete'"):
         PPO.policy(gym.make("FairZeroSum-v0", actions="mixed"))
     env = gym.make("FullInformation-v0", game="prisoners_dilemma", horizon=200)
-    policy, observation = PPO.policy(env, seed=0), env.reset(seed=0)[0]
+    policy, observation = agents.PPO(gamma=0, **ROLLOUTS, **SMALL).policy(env, seed=0), env.reset(seed=0)[0]
     for _ in range(200):
         strategy = policy.predict(observation)[0]
         observation = env.step(strategy)[0]

@@ -19,7 +19,6 @@ class A2C(Baseline):
     """Advantage actor-critic (Mnih et al., 2016), as Stable-Baselines3 has it. It takes arguments as PPO does."""
 
     library_name = tuned_name = "A2C"
-    vectorised = True
     defaults: ClassVar[dict[str, Any]] = ON_POLICY | {
         "learning_rate": 7e-4,
         "n_steps": 5,

@@ -97,6 +97,12 @@ class ActorCritic(NamedTuple):
     def lasting(self) -> tuple[Any, ...]:
         return self.optimiser.learnt, self.rollout, self.magnet
 
+    def steps_per_round(self) -> float:
+        return self.settings.n_epochs / self.settings.batch_size
+
+    def rounds_held(self) -> int:
+        return self.settings.n_steps
+
     def named(self, parameters: Singles) -> dict[str, Singles]:
         """Views of `parameters`, or of their moments, by the library's names and in its order."""
         (*actor, logits), (*critic, value) = (views(net.layers, parameters) for net in (self.actor, self.critic))

@@ -75,7 +75,7 @@ class Baseline(Reinforced, CompiledAgent):
         if seat.horizon is None and lines_in(settings):
             raise ValueError(f"{self!r} cannot take this seat: {NO_HORIZON}")
         learner = self.learner_for(size_of(layout(seat, self.observation)), seat, self.defaults | settings)
-        return wiring_for(learner, port, paid_by(seat), self.vectorised)
+        return wiring_for(learner, port, paid_by(seat))
 
     @property
     def run(self) -> Any:

@@ -23,7 +23,6 @@ class DQN(Baseline):
     """
 
     library_name = tuned_name = "DQN"
-    vectorised = False  # training takes nearly all of the time, and 16 replay buffers at once would be large
     defaults: ClassVar[dict[str, Any]] = {
         "learning_rate": 1e-4,
         "buffer_size": 1_000_000,

@@ -42,7 +42,6 @@ class PPO(Baseline):
     """
 
     library_name = tuned_name = "PPO"
-    vectorised = True
     defaults: ClassVar[dict[str, Any]] = ON_POLICY | {
         "learning_rate": 3e-4,
         "n_steps": 2048,

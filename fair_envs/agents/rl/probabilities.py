@@ -8,12 +8,6 @@ import torch
 from fair_envs.kit import Numbers, Observation
 
 
-def logits(policy: Any, rows: Observation) -> torch.Tensor:
-    """The library's own actor-critic policy, bit for bit, without the Categorical that takes most of its time."""
-    features = policy.pi_features_extractor(torch.from_numpy(rows))
-    return policy.action_net(policy.mlp_extractor.forward_actor(features))
-
-
 def behind(policy: Any, actions: Any) -> Numbers:
     """The distributions from which a policy has just drawn `actions`. One that builds none is deterministic."""
     if not hasattr(policy, "action_dist"):

@@ -76,6 +76,12 @@ class QLearning(NamedTuple):
     def lasting(self) -> tuple[Any, ...]:
         return self.optimiser.learnt, self.replay, self.target.parameters
 
+    def steps_per_round(self) -> float:
+        return self.settings.gradient_steps / self.settings.train_freq
+
+    def rounds_held(self) -> int:
+        return self.settings.buffer_size
+
     def named(self, parameters: Singles, network: str = "q_net") -> dict[str, Singles]:
         """Views of `parameters`, or of their moments, by the library's names and in its order."""
         layers = views(self.online.layers, parameters)

@@ -12,6 +12,8 @@ from fair_envs.agents.rl.distinct import cell_of, hashing
 from fair_envs.agents.rl.network import Integers
 from fair_envs.kit import Call, Numbers, Port, Wiring, every_run, lean, own, private, sample, stream, total, zeros
 
+_LIGHT_WORK, _LIGHT_ROUNDS = 200, 50_000
+
 
 class Progress(NamedTuple):
     has_begun: Integers
@@ -40,7 +42,7 @@ class _Shared(NamedTuple):
     horizon: float
 
 
-def wiring_for(learner: Any, port: Port, paid_by: str, vectorised: bool) -> Wiring:
+def wiring_for(learner: Any, port: Port, paid_by: str) -> Wiring:
     seat, key, drawn = port.seat, zeros(1), zeros(1)
     progress = Progress(private(np.int64, 1), private(np.int64, 1), private(np.float64, 4))
     slots = port.observation, key, port.strategy, drawn, getattr(port, paid_by), stream(f"seat {seat.index} network")
@@ -49,7 +51,13 @@ def wiring_for(learner: Any, port: Port, paid_by: str, vectorised: bool) -> Wiri
     drawing = Call(_draw, port.strategy, port.random, drawn, port.submitted)
     strategy = [hashing(port.observation, key), Call(_move, *moving, False), drawing]
     state = State(progress, drawn, learner.lasting())
-    return Wiring(strategy, [Call(_move, *moving, True)], state, vectorised, submits=True)
+    return Wiring(strategy, [Call(_move, *moving, True)], state, _is_light(learner), submits=True)
+
+
+def _is_light(learner: Any) -> bool:
+    """Whether lanes pay. They speed up only the game, and 16 networks are then trained and held, however few play."""
+    parameters = 2 * len(learner.optimiser.gradient.words)
+    return learner.steps_per_round() * parameters <= _LIGHT_WORK and learner.rounds_held() <= _LIGHT_ROUNDS
 
 
 def learner_in(wiring: Wiring) -> Any:
