@@ -40,3 +40,4 @@ from .seats.live import load_learner as load_learner
 from .seats.seat import Seat as Seat
 
 __version__: str
+_IMPORTED: float

@@ -17,7 +17,7 @@ from fair_envs.opponents.scripted import Uniform
 from fair_envs.results.result import Result
 from fair_envs.results.statistics import half_width
 from fair_envs.seats.admission import refusal, secrets_in
-from fair_envs.seats.fields import ALWAYS, FEEDBACK, HiddenFeedbackError
+from fair_envs.seats.fields import ALWAYS, FEEDBACK, HiddenFeedbackError, revealed
 from fair_envs.seats.port import Port, Wiring
 
 _BATCH = 7  # runs; unlike any default game's action count, so that swapped axes show
@@ -37,9 +37,9 @@ class _Trial(NamedTuple):
         players = [agent or self.agent if index == self.seat else Uniform() for index in range(len(self.game.shape))]
         return play(self.game, players, self.rounds, progress=False, **options)
 
-    def env(self, seat: int, opponent: Any, actions: str = "mixed") -> Any:
-        family = family_of(self.game)
-        return GameEnv(self.game, seat=seat, family=family, opponent=opponent, horizon=self.rounds, actions=actions)
+    def env(self, seat: int, opponent: Any, actions: str = "mixed", **options: Any) -> Any:
+        options |= {"family": family_of(self.game), "horizon": self.rounds}
+        return GameEnv(self.game, seat=seat, opponent=opponent, actions=actions, **options)
 
 
 def check_agent(agent: Any, games: Iterable[Any] | None = None, rounds: int = 200) -> list[tuple[Game, int]]:
@@ -54,7 +54,7 @@ def check_agent(agent: Any, games: Iterable[Any] | None = None, rounds: int = 20
         The games and seats in which the agent was tried.
     """
     agent = as_agent(agent)
-    awkward = [load_game("random_matrix", rows=rows, columns=5) for rows in (1, 2)]
+    awkward = [*(load_game("random_matrix", rows=rows, columns=5) for rows in (1, 2)), load_game("prisoners_dilemma")]
     chosen = [*default_games(), *awkward] if games is None else [load_game(game) for game in games]
     reasons = [
         (game, seat, refusal(agent, game.seat(seat, rounds), secrets_in(game, seat)))
@@ -126,7 +126,8 @@ def _acts_as_a_policy(trial: _Trial) -> str | None:
     if trial.agent.informed:
         return None
     opponent = Uniform() if len(trial.game.shape) > 1 else None
-    env = trial.env(trial.seat, opponent, "discrete" if trial.agent.draws_own_action else "mixed")
+    asks = "opponent_actions" in set(trial.agent.needs) - revealed(trial.game.seat(trial.seat))
+    env = trial.env(trial.seat, opponent, "discrete" if trial.agent.draws_own_action else "mixed", memory=int(asks))
     policy, (observation, _) = trial.agent.policy(env, seed=0), env.reset(seed=0)
     try:
         for _ in range(trial.rounds):

@@ -37,7 +37,7 @@ def test_list_shows_every_game_and_agent(capsys):
         (["solve", "biased_rps", "alpha=2"], "from 0 to 1"),
         (["solve", "biased_rps", "alhpa=0"], "Did you mean 'alpha'"),
         (["solve", "missing.csv"], "missing.csv"),
-        (["solve", "prisoners_dilemma"], "not constant-sum"),
+        (["solve", "prisoners_dilemma", "alpha=0.1"], "not constant-sum"),
         (["classify", "biased_rps"], "PartialMonitoringGame"),
         (["run", "missing.toml", "--out", "unused"], "missing.toml"),
     ],

@@ -8,6 +8,7 @@ import numpy as np
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
+from fair_envs.formats.match_ups import fill_diagonal
 from fair_envs.games.loading import load_game
 from fair_envs.populations import alpha_rank
 from fair_envs.populations.elo import MEAN, elo
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 RATINGS = ("mean", "worst", "nash_average", "alpha_rank", "elo")
 MAX_AGENTS = 1000
 _RESAMPLES = 200
+_ROUNDED = 0.02  # how far from one constant the sums of rounded win rates may lie
 
 
 def ratings(table: Any, *, alpha: float = 100.0, population: int = 50, **reading: Any) -> "pd.DataFrame":
@@ -48,7 +50,9 @@ def _square(given: Any, reading: dict[str, Any]) -> "pd.DataFrame":
 
     if isinstance(given, str | PathLike):
         game = load_game(given, "fair_zero_sum", **reading)
-        given = pd.DataFrame(game.payoffs, *game.action_names)
+        rows = {name.casefold(): name for name in game.action_names[0]}
+        columns = [rows.get(name.casefold(), name) for name in game.action_names[1]]
+        given = pd.DataFrame(game.payoffs, game.action_names[0], columns)
     frame = pd.DataFrame(given)
     if frame.shape[0] != frame.shape[1] or not 0 < len(frame) <= MAX_AGENTS:
         raise ValueError(f"ratings need a square table of 1 to {MAX_AGENTS:,} agents, not one of shape {frame.shape}")
@@ -57,15 +61,9 @@ def _square(given: Any, reading: dict[str, Any]) -> "pd.DataFrame":
     if not (frame.index.is_unique and set(frame.index) == set(frame.columns)):
         raise ValueError(f"rows and columns must name the same agents once each: {[*frame.index]}, {[*frame.columns]}")
     payoffs = np.array(frame[frame.index].astype(float))
-    sums = (payoffs + payoffs.T)[~np.eye(len(payoffs), dtype=bool)]
-    if _are_equal(sums):  # against itself an agent gets half, so that may be left out
-        np.fill_diagonal(payoffs, np.nan_to_num(payoffs.diagonal(), nan=sums[0] / 2))
+    fill_diagonal(payoffs, [list(map(str, range(len(payoffs))))] * 2)
     refuse_gaps(payoffs, frame.index, frame.index)
     return pd.DataFrame(payoffs, frame.index, frame.index)
-
-
-def _are_equal(sums: Numbers) -> bool:
-    return bool(sums.size and np.ptp(sums) <= 1e-9 * np.abs(sums).max())
 
 
 def refuse_gaps(payoffs: Numbers, rows: Any, columns: Any) -> None:
@@ -82,8 +80,8 @@ def rated_together(runs: Numbers, names: Sequence[Any], alpha: float, population
 
     def rate(payoffs: Numbers) -> Numbers:
         advantages, sums = (payoffs - payoffs.T) / 2, payoffs + payoffs.T
-        are_win_rates = _are_equal(sums) and payoffs.min() >= 0
-        chances = 0.5 + advantages / ((sums.max() if are_win_rates else np.ptp(payoffs)) or 1)
+        are_win_rates = payoffs.min() >= 0 and np.ptp(sums) <= _ROUNDED * min(sums.max(), np.ptp(payoffs) * 5)
+        chances = 0.5 + advantages / ((sums.mean() if are_win_rates else np.ptp(payoffs)) or 1)
         shares = alpha_rank.one_population(payoffs, alpha, population)
         return np.c_[payoffs.mean(axis=1), payoffs.min(axis=1), nash_average(advantages)[0], shares, elo(chances)]
 
