@@ -19,9 +19,7 @@ def ours(game, rounds):
 
 
 def same_regret(mine, theirs):
-    """Learning is chaotic in parts of a graph, where the two sides' rounding errors grow apart."""
-    agrees = np.isclose(mine, theirs, rtol=1e-6, atol=1e-6)
-    assert agrees.mean() >= 0.5, f"regret agrees for only {agrees.sum()} of {len(agrees)} players"
+    np.testing.assert_allclose(mine, theirs, rtol=1e-6, atol=1e-6)
 
 
 def comparisons():

@@ -13,7 +13,7 @@ from fair_envs.results.plots import COLOURS
 from fair_envs.results.statistics import fitted_exponent
 
 _PAPER = "HOOD, paper's step"
-_AGENTS = {
+_AGENTS: dict[str, tuple[str, dict[str, float]]] = {
     _PAPER: ("hood", {"switch": False}),
     "HOOD, step 0.5": ("hood", {"eta": 0.5, "switch": False}),
     "ECHO": ("echo", {}),

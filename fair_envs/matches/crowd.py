@@ -86,7 +86,7 @@ class Crowd:
     def _map_columns(self, classes: list[list[_Seat]], places: list[Columns], clock: Slot) -> Columns:
         """Settle what is carried in and out. Gives the lane that holds each column which a seat writes, or -1."""
         memory, wide = self._memory, self._wide
-        parts = [(wide.columns(clock).start, memory.columns(clock).start, True, True)]
+        parts: list[Any] = [(wide.columns(clock).start, memory.columns(clock).start, True, True)]
         for seats, rows in zip(classes, places, strict=True):
             slots = seats[0].slots
             sizes = [1 if slot.form == "value" else math.prod(slot.shape) for slot in slots]

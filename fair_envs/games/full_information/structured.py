@@ -144,7 +144,7 @@ class StructuredRules(FullInformationRules):
 
     def score(self) -> Steps:
         shared, own = self._expecting(self.strategies, self.values)
-        pairs = itertools.zip_longest(own, self.accounts, fillvalue=[])
+        pairs = zip(own or [[]] * len(self.accounts), self.accounts, strict=True)
         return Steps(shared, [[*steps, Call(_score, self.scale, account)] for steps, account in pairs])
 
     def paying(self, draw: Draw) -> list[Step]:

@@ -76,14 +76,14 @@ def _undominated(payoffs: Numbers) -> list[Any]:
 
 
 def _pure(payoffs: Numbers) -> list[list[Numbers]]:
-    is_stable = np.ones(payoffs.shape[1:], bool)
+    shape: tuple[int, ...] = payoffs.shape[1:]
+    is_stable = np.ones(shape, bool)
     for player, table in enumerate(payoffs):
         is_stable &= table >= table.max(axis=player, keepdims=True) - _TIE
-    most = min(MAX_LISTED, 10**8 // sum(is_stable.shape))
+    most = min(MAX_LISTED, 10**8 // sum(shape))
     checks.whole("the number of pure equilibria", int(is_stable.sum()), 0, most)
     return [
-        [np.eye(1, count, a)[0] for count, a in zip(is_stable.shape, profile, strict=True)]
-        for profile in np.argwhere(is_stable)
+        [np.eye(1, count, a)[0] for count, a in zip(shape, profile, strict=True)] for profile in np.argwhere(is_stable)
     ]
 
 
