@@ -78,10 +78,14 @@ def rated_together(runs: Numbers, names: Sequence[Any], alpha: float, population
 
     alpha, population = checks.positive("alpha", alpha), checks.whole("population", population, 2)
 
+    mean = runs.mean(axis=0)
+    sums = mean + mean.T
+    are_win_rates = mean.min() >= 0 and np.ptp(sums) <= _ROUNDED * min(sums.max(), 5 * np.ptp(mean))
+    whole = (sums.mean() if are_win_rates else np.ptp(mean)) or 1  # one scale for all resamples
+
     def rate(payoffs: Numbers) -> Numbers:
-        advantages, sums = (payoffs - payoffs.T) / 2, payoffs + payoffs.T
-        are_win_rates = payoffs.min() >= 0 and np.ptp(sums) <= _ROUNDED * min(sums.max(), np.ptp(payoffs) * 5)
-        chances = 0.5 + advantages / ((sums.mean() if are_win_rates else np.ptp(payoffs)) or 1)
+        advantages = (payoffs - payoffs.T) / 2
+        chances = 0.5 + advantages / whole
         shares = alpha_rank.one_population(payoffs, alpha, population)
         return np.c_[payoffs.mean(axis=1), payoffs.min(axis=1), nash_average(advantages)[0], shares, elo(chances)]
 
