@@ -62,24 +62,24 @@ class Fingerprints:
 
     def __init__(self) -> None:
         self._walks: dict[tuple[type, ...], _Walk] = {}
-        self._files = NamedFiles()
+        self._files, self._own_stamp = NamedFiles(), sources.own_stamp()
 
     def of(self, *things: Any) -> Fingerprint:
         kinds = tuple(map(type, things))
         if kinds not in self._walks:
-            self._walks[kinds] = _Walk(kinds, self._files)
+            self._walks[kinds] = _Walk(kinds, self._files, self._own_stamp)
         return self._walks[kinds].continued(things)
 
 
 class _Walk:
     """Turns objects into plain data, and collects the modules, names and texts that they lead to."""
 
-    def __init__(self, kinds: tuple[type, ...], files: NamedFiles) -> None:
+    def __init__(self, kinds: tuple[type, ...], files: NamedFiles, own_stamp: str) -> None:
         self._files, self._is_library = files, functools.cache(sources.is_library)
         # An installed agent's own package is read like the user's, since it may change without a new version.
         self._opened = {kind.__module__.partition(".")[0] for kind in kinds} - sys.stdlib_module_names
         self._seen: dict[int, tuple[int, Any]] = {}
-        self._stamps = {sources.ENGINE: sources.stamp(sources.ENGINE)}
+        self._stamps = {sources.ENGINE: own_stamp}
         self._functions: list[FunctionType] = []
         self._modules: set[str] = set()
         self._scopes: dict[int, dict[str, Any]] = {}

@@ -90,19 +90,18 @@ def _loaded(contents: bytes, sender: str, modules: tuple[str, ...]) -> _Unpacked
     return _Unpacked(things)
 
 
-def _unpacked(parcel: _Parcel) -> _Unpacked:
-    unpacked = _loaded(parcel.contents, parcel.sender, parcel.modules)
-    for module, stamp in parcel.stamps.items():
-        if "unknown" not in (stamp, own := sources.stamp(module)) and own != stamp:
+def _check_stamps(parcels: list[_Parcel]) -> None:
+    for module, stamp in {pair for parcel in parcels for pair in parcel.stamps.items()}:
+        own = sources.own_stamp() if module == sources.ENGINE else sources.stamp(module)
+        if "unknown" not in (stamp, own) and own != stamp:
             raise RuntimeError(
                 f"a worker's {module} ({own}) differs from this process's ({stamp}); "
                 "install the same version everywhere, then restart both"
             )
-    return unpacked
 
 
 def _opened(piece: Piece) -> Piece:
-    ingredients: Any = {role: _unpacked(getattr(piece.recipe, role)) for role in _ROLES}
+    ingredients: Any = {role: _loaded(*getattr(piece.recipe, role)[:3]) for role in _ROLES}
     return piece._replace(recipe=piece.recipe._replace(**ingredients))
 
 
@@ -112,6 +111,7 @@ def play_shipped(packed: bytes) -> list[Attempt]:
         parcelled = list(call)
         try:
             pieces = list(map(_opened, parcelled))
+            _check_stamps([getattr(piece.recipe, role) for piece in parcelled for role in _ROLES])
         except Exception as error:
             attempts += [Undelivered(*failure(error))] * len(parcelled)
             continue

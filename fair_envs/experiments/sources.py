@@ -5,9 +5,11 @@ import contextlib
 import functools
 import hashlib
 import importlib.util
+import secrets
 import site
 import sys
 import sysconfig
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -95,10 +97,23 @@ def syntax(source: bytes, package: str) -> Syntax:
     return Syntax(digest, frozenset(imports), frozenset(names), frozenset(texts))
 
 
+@functools.cache
+def _deciding(home: Path) -> list[Path]:
+    return sorted((file for pattern in _DECIDE_NUMBERS for file in home.glob(pattern)), key=Path.as_posix)
+
+
+def own_stamp() -> str:
+    """Our source's stamp; or a new one each time if it was edited since the import, as then nobody knows what runs."""
+    with contextlib.suppress(FileNotFoundError):
+        changes, now = [file.stat().st_mtime for file in _deciding(_HOME)], time.time()
+        if not any(fair_envs._IMPORTED < change <= now for change in changes):
+            return stamp(ENGINE)
+    return f"edited since it was imported, {secrets.token_hex(8)}"
+
+
 def own_source(home: Path) -> str:
     """A digest of those of our files that a result depends on."""
-    files = sorted((file for pattern in _DECIDE_NUMBERS for file in home.glob(pattern)), key=Path.as_posix)
-    texts = [(file.name, file.read_text(encoding="utf-8")) for file in files]
+    texts = [(file.name, file.read_text(encoding="utf-8")) for file in _deciding(home)]
     return hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
 
 

@@ -122,6 +122,12 @@ def test_a_scripts_other_variables_and_its_experiment_replay_nothing():
     assert played == [2, 1]
 
 
+def test_nothing_stored_is_trusted_once_our_source_is_newer_than_its_import(monkeypatch):
+    assert [measured("uniform")[0] for _ in range(2)] == [1, 0]
+    monkeypatch.setattr(fair_envs, "_IMPORTED", Path(fair_envs.__file__).with_name("checks.py").stat().st_mtime - 1)
+    assert [measured("uniform")[0] for _ in range(2)] == [1, 1]
+
+
 def test_editing_any_of_our_own_agents_changes_the_stamp(tmp_path):
     home = Path(fair_envs.__file__).parent
     copy = shutil.copytree(home, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
