@@ -137,6 +137,8 @@ def test_a_close_call_warns():
         assert near_tie(0.3 + 0.61e-9).classify().kind == "hard"
     with pytest.warns(CloseCallWarning):
         assert PartialMonitoringGame(1e16 + 2 * np.eye(2), np.eye(2)).classify().kind == "trivial"
+    with pytest.warns(CloseCallWarning):
+        PartialMonitoringGame([[0, 1, 1e20], [1, 0, 1e20]], np.eye(2, 3)).classify()
 
 
 @pytest.mark.filterwarnings("error")
@@ -238,6 +240,17 @@ def test_full_information_shows_every_outcome():
 def test_dynamic_pricing_with_20_prices_is_hard():
     game = load_game("dynamic_pricing", prices=20)
     assert game.classify().kind == "hard"
+    check_evidence(game)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_feedback_graphs_have_the_classes_that_their_edges_give(seed):
+    """Easy if each node is seen by itself or by all others, hard if by some."""
+    rng, loss = np.random.default_rng(seed), load_game("bandit", arms=6).loss.astype(int)
+    sees = rng.random((6, 6)) < (0.2, 0.5, 0.8, 0.9)[seed % 4]
+    is_strong = sees.diagonal() | (sees.sum(axis=0) == 5)
+    game = PartialMonitoringGame(loss, sees * 2 ** np.arange(6) @ loss)
+    assert game.classify().kind == ("easy" if is_strong.all() else "hard" if sees.any(axis=0).all() else "hopeless")
     check_evidence(game)
 
 

@@ -1,10 +1,19 @@
 import pytest
 
-from benchmarks.worst_case import APPLE, ROWS, SPAM
 from fair_envs import agents, load_game, play
 from fair_envs.claims.partial_monitoring import regrets_at, worst_regrets
 from fair_envs.opponents import Fixed, NearBoundary, Switching
 
+SPAM = {cost: load_game("spam", cost=cost) for cost in ("1/3", "1/2", "0.7")}
+APPLE = load_game("apple_tasting")
+ROWS = [
+    *((agents.NeighborhoodWatch2(), game) for game in (SPAM["1/3"], SPAM["1/2"], APPLE)),
+    (agents.NeighborhoodWatch2(beta=0), SPAM["1/2"]),
+    (agents.NeighborhoodWatch2(redistribute=False), SPAM["1/2"]),
+    *((agents.RelExp3(), game) for game in (SPAM["1/3"], APPLE)),
+    *((agents.ForcedExploration("uniform"), game) for game in (SPAM["0.7"], SPAM["1/3"], SPAM["1/2"], APPLE)),
+    (agents.ForcedExploration(), SPAM["0.7"]),
+]
 #: Worst-opponent regret at 1e3, 1e4 and 1e5 rounds for each of ROWS, from an independent implementation
 #: whose grid ends at 32 / sqrt(T).
 REFERENCE = [
@@ -38,7 +47,7 @@ def test_without_redistribute_regret_is_ten_times_higher():
     assert with_it == pytest.approx(6529, rel=0.15) and without > 10 * with_it
 
 
-@pytest.mark.parametrize("name", ["cbp", "rand_cbp", "tspm"])
+@pytest.mark.parametrize("name", ["cbp", "rand_cbp", "tspm", "ids"])
 @pytest.mark.parametrize("chance", [0.1, 0.9])
 def test_stochastic_learners_have_a_tenth_of_uniform_regret(name, chance):
     uniform = 1e5 * ((0.1 + 0.9 + 1 / 3) / 3 - 0.1)
@@ -69,6 +78,12 @@ def test_forced_exploration_keeps_its_bound(title, adversary):
     result = play(title, [agents.ForcedExploration(), adversary], 20_000, runs=16)
     assert (result.regret[..., 0].mean(axis=0) <= result.bound().values).all()
     assert play(title, [agents.ForcedExploration(), "hedge"], 20_000).bound() is None
+
+
+@pytest.mark.parametrize("title", ["label_efficient", "exhibit2", "exhibit4", "dueling_bandit"])
+def test_ids_learns_where_the_pareto_actions_tell_too_little(title):
+    early, late = play(title, ["ids", "zipf"], 10_000, 8, checkpoints=[1000]).values().mean(axis=0)
+    assert late < 4 * early and late < 100
 
 
 def test_hard_games_are_learnt_by_cbp_and_not_by_tspm():

@@ -1,4 +1,4 @@
-"""The plan of least value, by a primal-dual interior-point method. The solver is ours.
+"""The plan with the least max lam[a, i], by a primal-dual interior-point method. The solver is ours.
 
 It works on the dual form, recalled from Xu and Zeevi (arXiv 2310.00806), with a belief mu(a, i) about the best action
 and the outcome:

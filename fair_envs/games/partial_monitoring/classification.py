@@ -67,7 +67,8 @@ class Classification:
         pairwise_observable: For each of those pairs, whether the two alone can estimate their difference.
         point_local: Whether all of them can.
         tolerance: The margin within which losses counted as equal.
-        is_close_call: Whether a margin was above the tolerance by less than a factor of 1,000, or all just below.
+        is_close_call: Whether a margin was above the tolerance by less than a factor of 1,000, or it swallowed
+            all differences, and they were more than noise.
     """
 
     def __init__(self, given: Plain, symbols: Codes, tolerance: float) -> None:
@@ -104,7 +105,8 @@ class Classification:
             "hard": all(self.globally_observable.values()),
         }
         self.kind = next((kind for kind, holds in classes.items() if holds), "hopeless")
-        is_blurred = cells.loss.max() <= cells.judge.tolerance < CLOSE * cells.loss.max()
+        widest = Fraction(cells.loss.max(), cells.denominator)
+        is_blurred = min(tolerance, _RELATIVE_TOLERANCE) / CLOSE < widest <= tolerance
         self.is_close_call = cells.judge.had_close_call or is_blurred
 
     def _gap(self, pair: Pair) -> Exact:
@@ -165,11 +167,14 @@ class Classification:
                 values[c] += amends * Fraction(1, denominator)
         return {c: each / self.cells.denominator for c, each in values.items()}
 
-    @functools.cached_property
-    def neighbor_values(self) -> dict[Pair, Values]:
-        """The `estimators`, in their compact form."""
-        pairs = [pair for pair, is_seen in self.globally_observable.items() if is_seen]
+    def neighbor_values(self, neighbors: Iterable[Pair]) -> dict[Pair, Values]:
+        """The `estimators` of those of these neighbours that have one, in their compact form."""
+        pairs = [pair for pair in neighbors if self.globally_observable[pair]]
         return dict(zip(pairs, self.least_values([(pair, self.observers(pair)) for pair in pairs]), strict=True))
+
+    @functools.cached_property
+    def _all_values(self) -> dict[Pair, Values]:
+        return self.neighbor_values(self.neighbors)
 
     @property
     def estimators(self) -> dict[Pair, Any]:
@@ -178,7 +183,7 @@ class Classification:
         It is 0 outside N_ab where that can be done. It has the least sup norm, and then the least 1-norm.
         """
         tables = {}
-        for pair, values in self.neighbor_values.items():
+        for pair, values in self._all_values.items():
             shape = len(self.actions), self.symbols.max() + 1
             tables[pair] = table = np.full(shape, Fraction(0) if self.is_exact else 0.0)
             for c, each in values.items():

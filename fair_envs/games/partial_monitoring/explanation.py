@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from fair_envs.games.partial_monitoring.cells import Pair
-from fair_envs.games.partial_monitoring.classification import Classification, classify
+from fair_envs.games.partial_monitoring.classification import Classification, Values, classify
 from fair_envs.seats.seat import Seat
 
 _LISTED_PAIRS = 12
@@ -46,9 +45,9 @@ def describe_obstacle(seat: Seat) -> str:
     return f"{best[0]}, and {best[1]}, yet {blind} shows its symbols with the same probabilities under both"
 
 
-def _estimator(game: Any, verdict: Classification, pair: Pair) -> list[str]:
+def _estimator(game: Any, verdict: Classification, estimator: Values) -> list[str]:
     lines = []
-    for action, values in verdict.neighbor_values[pair].items():
+    for action, values in estimator.items():
         by_symbol = dict(zip(game.feedback[action], values[verdict.blocks[action]], strict=True))
         if terms := [f"{_number(value)} on seeing {symbol!r}" for symbol, value in by_symbol.items() if value]:
             lines.append(f"      playing {_names(game, [action])}: {', '.join(terms)}")
@@ -61,11 +60,12 @@ def _neighbors(game: Any, verdict: Classification) -> str:
         "the first action's loss minus the second's:",
     ]
     pairs = sorted(verdict.neighbors, key=verdict.observability)
+    estimators = verdict.neighbor_values(pairs[:_LISTED_PAIRS])
     for pair in pairs[:_LISTED_PAIRS]:
         near, is_seen = _names(game, verdict.neighborhoods[pair]), verdict.globally_observable[pair]
         otherwise = f"observable globally, but not from {near}" if is_seen else "not observable"
         seen = f"observable locally, from {near}" if verdict.locally_observable[pair] else otherwise
-        lines += [f"  {_names(game, pair, ' and ')}: {seen}", *(_estimator(game, verdict, pair) if is_seen else [])]
+        lines += [f"  {_names(game, pair, ' and ')}: {seen}", *_estimator(game, verdict, estimators.get(pair, {}))]
     if len(pairs) > _LISTED_PAIRS:
         lines.append(f"  ... and {len(pairs) - _LISTED_PAIRS:,} more pairs, in game.classify().estimators")
     return "\n".join(lines)
