@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 RATINGS = ("mean", "worst", "nash_average", "alpha_rank", "elo")
 MAX_AGENTS = 1000
 _RESAMPLES = 200
-_ROUNDED = 0.02  # how far from one constant the sums of rounded win rates may lie
+_SLACK = 0.25  # how far from certainty two measured win rates may add up
 
 
 def ratings(table: Any, *, alpha: float = 100.0, population: int = 50, **reading: Any) -> "pd.DataFrame":
@@ -79,9 +79,8 @@ def rated_together(runs: Numbers, names: Sequence[Any], alpha: float, population
     alpha, population = checks.positive("alpha", alpha), checks.whole("population", population, 2)
 
     mean = runs.mean(axis=0)
-    sums = mean + mean.T
-    are_win_rates = mean.min() >= 0 and np.ptp(sums) <= _ROUNDED * min(sums.max(), 5 * np.ptp(mean))
-    whole = (sums.mean() if are_win_rates else np.ptp(mean)) or 1  # one scale for all resamples
+    certain = [sure for sure in (1, 100) if mean.min() >= 0 and np.allclose(mean + mean.T, sure, rtol=_SLACK)]
+    whole = certain[0] if certain else np.ptp(mean) or 1  # the advantage's scale, the same in all resamples
 
     def rate(payoffs: Numbers) -> Numbers:
         advantages = (payoffs - payoffs.T) / 2
