@@ -21,7 +21,10 @@ from fair_envs.search.conditions import PICKING, REPORTING, conditions_in, plann
 from fair_envs.search.space import maker
 
 _PLAY_OFF = (4, 4), (1, 16)  # each stage keeps so many games, after so many times `runs`
-_RANDOM_GAMES, _CONFIRMING = 100, 32  # the find is measured on this many times `runs`
+_FRESH_EVERY = 5  # generations, after which the survivors are scored again, so that none lives on its luck
+_OVERHANG = 0.25  # points reach past the payoffs' range and are clipped, since bad games often lie at its ends
+_RANDOM_GAMES = 100
+_FOR_RANDOM, _FOR_FIND = 4, 64  # how many times `runs` measure each random game, and the find
 _MOST_NUMBERS = 10**7
 
 
@@ -97,7 +100,7 @@ def worst_case(
 
     def losses(points: Numbers, runs: int, first_run: int) -> Numbers:
         """The loss in the game of each point, shaped (points, runs)."""
-        games = [game for game in map(template.drawn, points) for _ in range(runs)]
+        games = [game for game in map(template.drawn, points.clip(0, 1)) for _ in range(runs)]
         return condition.sign * condition.finals(player, games, first_run, workers).reshape(-1, runs)
 
     with tqdm(total=generations, leave=False, disable=None if progress is None else not progress) as bar:
@@ -107,15 +110,15 @@ def worst_case(
             return -losses(columns.T, runs, next(picking)).mean(axis=1)
 
         how = {"vectorized": True, "updating": "deferred", "polish": False, "tol": 0, "rng": rng}
-        start = rng.random((population, draws))
-        points = differential_evolution(
-            generation, [(0, 1)] * draws, maxiter=generations - 1, init=start, **how
-        ).population
+        points, bounds = rng.random((population, draws)), [(-_OVERHANG, 1 + _OVERHANG)] * draws
+        for done in range(0, generations, _FRESH_EVERY):
+            steps = min(_FRESH_EVERY, generations - done) - 1
+            points = differential_evolution(generation, bounds, maxiter=steps, init=points, **how).population
     for kept, times in _PLAY_OFF:
         points = points[np.argsort(-losses(points, times * runs, next(picking)).mean(axis=1))[:kept]]
-    found = losses(points, _CONFIRMING * runs, REPORTING)[0]
-    random = losses(rng.random((_RANDOM_GAMES, draws)), runs, REPORTING + 2**32).mean(axis=1)
-    game = template.drawn(points[0])
+    found = losses(points, _FOR_FIND * runs, REPORTING)[0]
+    random = losses(rng.random((_RANDOM_GAMES, draws)), _FOR_RANDOM * runs, REPORTING + 2**32).mean(axis=1)
+    game = template.drawn(points[0].clip(0, 1))
     if "name" in game.arguments():
         game = game.replace(name=f"worst for {condition.cell.agent.title}")
     estimate = Estimate(*map(float, mean_interval(condition.sign * found)))
