@@ -1,4 +1,4 @@
-"""The report's figures: curves, sweeps, head-to-head heat maps and speeds."""
+"""The report's figures: the benchmark's overall scores, curves, sweeps, head-to-head heat maps and speeds."""
 
 import functools
 import itertools
@@ -13,15 +13,19 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
 from fair_envs.report import curves
+from fair_envs.report.overall import Overall, family_name, overall
 from fair_envs.report.pooling import without
 from fair_envs.report.scorecard import Score
 from fair_envs.report.selection import Selection
-from fair_envs.results import plots
-from fair_envs.results.wording import number
+from fair_envs.results import metrics, plots
+from fair_envs.results.heat_map import draw_heat_map, heat_map_size
+from fair_envs.results.measures import MOST_LISTED
 from fair_envs.storage.cell import SELF, Cell
 
 _LEGEND_ROWS = 32
-_MOST_MET = 30
+_MOST_MET = 64
+_CROSS_PLAY = "mean_payoff"
+_FEEDBACKS = ("full", "bandit", "symbols", "informed", "none")
 
 
 class Sketch(NamedTuple):
@@ -38,9 +42,18 @@ def agent_styles(cells: list[Cell]) -> dict[str, dict[str, Any]]:
     return {title: plots.nth_style(index) for index, title in enumerate(titles)}
 
 
+def is_tournament(cells: list[Cell]) -> bool:
+    """Whether the agents played each other for payoff. The heat map then leads, and replaces too many curves."""
+    agents, opponents = {cell.agent.title for cell in cells}, {cell.opponent.title for cell in cells}
+    return len(agents) > 1 and agents == opponents and all(cell.metric == _CROSS_PLAY for cell in cells)
+
+
 def sketches(selection: Selection, found: list[Score]) -> Iterator[Sketch]:
     styles, done = agent_styles(selection.cells), [cell for cell in selection.cells if cell.status == "done"]
-    for cells in _gathered(done, lambda cell: cell.contest):
+    if families := overall(selection):
+        yield Sketch("overall", selection.record.title, functools.partial(_overall, families, selection.record.title))
+    contests = _gathered(done, lambda cell: cell.contest)
+    for cells in [] if is_tournament(selection.cells) and len(contests) > MOST_LISTED else contests:
         part = selection.among(cells)
         panels = ["round", *["horizon"] * any(len(series) > 1 for series in part.series())]
         yield Sketch("curves", cells[0].description, functools.partial(_curves, part, panels, styles))
@@ -63,6 +76,33 @@ def _gathered(cells: list[Cell], key: Callable[..., Any]) -> list[list[Cell]]:
     for cell in cells:
         groups[key(cell)].append(cell)
     return list(groups.values())
+
+
+def _overall(families: list[Overall], title: str) -> Figure:
+    """Each family's scores with their intervals, best at the top, coloured by what the agent learns from."""
+    across = min(2, len(families))
+    heights = [2 + max(len(f.entrants) for f in families[at : at + across]) for at in range(0, len(families), across)]
+    figure = Figure((5.5 * across, 1 + 0.25 * sum(heights)), layout="constrained")
+    axes = figure.subplots(len(heights), across, squeeze=False, height_ratios=heights).ravel()
+    dots = {}
+    for family, ax in zip(families, axes, strict=False):
+        for row, entrant in enumerate(family.entrants):
+            (value, low, high), feedback = entrant.standing.estimate, entrant.words["feedback"]
+            colour = "grey" if feedback == "none" else plots.nth_style(_FEEDBACKS.index(feedback))["color"]
+            ax.plot([low, high], [row, row], color=colour, alpha=0.45, linewidth=3)
+            (dots[feedback],) = ax.plot(value, row, "o", color=colour, markersize=5, clip_on=False)
+        labels = [plots.literal(f"{entrant.name}  ({entrant.standing.place})") for entrant in family.entrants]
+        ax.set_yticks(range(len(labels)), labels)
+        ax.set(xlim=(0, 1.05), ylim=(len(labels) - 0.4, -0.6), title=family_name(family.family))
+        ax.set_xlabel(f"score at {family.horizon:,} rounds")
+        plots.tidy(ax)
+    for ax in axes[len(families) :]:
+        ax.remove()
+    kinds = [kind for kind in _FEEDBACKS if kind in dots]
+    below: Any = {"loc": "outside lower center", "ncols": len(kinds), "frameon": False}
+    figure.legend([dots[kind] for kind in kinds], [f"feedback: {kind}" for kind in kinds], **below)
+    figure.suptitle(plots.literal(title), fontsize="medium", wrap=True)
+    return figure
 
 
 def _curves(part: Selection, panels: list[str], styles: dict[str, dict[str, Any]]) -> Figure:
@@ -103,26 +143,19 @@ def _head_to_head(selection: Selection, cells: list[Cell]) -> Iterator[Sketch]:
 
 
 def _heat_map(selection: Selection, pairs: dict[tuple[str, str], Cell], names: list[str]) -> Figure:
+    metric = _CROSS_PLAY if all(cell.metric == _CROSS_PLAY for cell in pairs.values()) else "regret"
     means = np.full((len(names), len(names)), np.nan)
     for (row, agent), (column, opponent) in itertools.product(enumerate(names), repeat=2):
         if cell := pairs.get((agent, opponent)):
-            means[row, column] = selection.curve(cell, "regret", 0).values[:, -1].mean()
-    margin = 0.07 * max(map(len, names))
-    figure = Figure((3.6 + margin + 0.52 * len(names), 2.2 + 0.6 * margin + 0.4 * len(names)), layout="constrained")
-    ax, cell = figure.subplots(), next(iter(pairs.values()))
-    top = np.abs(np.nan_to_num(means)).max() or 1.0
-    norm = SymLogNorm(10 ** np.floor(np.log10(top) - 1), vmin=-top, vmax=top)  # so that one outlier bleaches nothing
-    image = ax.imshow(means, cmap="RdBu_r", norm=norm, aspect="auto")
-    for (row, column), mean in np.ndenumerate(means):
-        ink = "white" if abs(norm(np.nan_to_num(mean)) - 0.5) > 0.3 else "black"
-        ax.text(column, row, number(float(f"{mean:.3g}")), ha="center", va="center", fontsize=7.5, color=ink)
-    labels = [plots.literal(name) for name in names]
-    ax.set_xticks(range(len(names)), labels, rotation=35, ha="right", rotation_mode="anchor")
-    ax.set_yticks(range(len(names)), labels)
-    ax.set(
-        xlabel="opponent", ylabel="agent in seat 0", title=plots.literal(f"{cell.game.title}, {cell.horizon:,} rounds")
-    )
-    figure.colorbar(image, label="mean regret of seat 0")
+            means[row, column] = selection.curve(cell, metric, 0).finals.mean()
+    colours: dict[str, Any] = {}
+    if metric == "regret":  # on a scale that lets no outlier bleach the rest
+        top = np.abs(np.nan_to_num(means)).max() or 1.0
+        colours = {"cmap": "RdBu_r", "norm": SymLogNorm(10 ** np.floor(np.log10(top) - 1), vmin=-top, vmax=top)}
+    figure, cell = Figure(heat_map_size(names, names), layout="constrained"), next(iter(pairs.values()))
+    ax = draw_heat_map(figure.subplots(), means, names, names, f"seat 0's {metrics.spoken(metric)}", **colours)
+    title = plots.literal(f"{cell.game.title}, {cell.horizon:,} rounds")
+    ax.set(xlabel="opponent", ylabel="agent in seat 0", title=title)
     return figure
 
 

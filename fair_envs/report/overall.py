@@ -1,8 +1,9 @@
 """The benchmark's one score for each agent in each family.
 
-A run scores log(max(regret, 1)) / log(horizon): 0 for constant regret, 1/2 for the horizon's square root, and about 1
-for no learning. An agent's score is the mean over the family's tasks and games. It does not depend on who else plays,
-and no task can outweigh the rest, as negative regret earns nothing more.
+A task scores log(1 + R) / log(horizon), with R the mean regret over its games: about 0 for constant regret, 1/2 for the
+horizon's square root, and 1 for no learning. An agent's score is the mean over the family's tasks, and does not depend
+on who else plays. Negative regret counts as 0, so that it cannot pay for failures. The logarithm is of the mean, since
+a mean of logarithms would reward a gambler for the games in which it guesses right.
 """
 
 import math
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fair_envs.engine.numerics import Numbers
 from fair_envs.report.scorecard import feedback_words
 from fair_envs.report.selection import Selection
 from fair_envs.results.standings import best_first, standings
@@ -56,12 +58,17 @@ def _family(selection: Selection, cells: list[Cell]) -> Overall:
     for cell in cells:
         done[cell.agent.title] += [cell] * (cell.status == "done")
     whole = [own for own in done.values() if len(own) == tasks]
-    regrets = [np.array([selection.curve(cell).finals for cell in own]) for own in whole]
-    samples = [np.log(np.maximum(regret, 1)).mean(axis=0) / math.log(horizon) for regret in regrets]
-    found = standings(samples, SCORE)
+    samples = [np.mean([_linearised(selection.curve(c).finals, horizon) for c in own], axis=0) for own in whole]
+    found = [standing._replace(median=math.nan, tail=math.nan) for standing in standings(samples, SCORE)]
     entrants = [
         Entrant(cell.agent.title, found[at], "{:,} x {:,}".format(*samples[at].shape), feedback_words(selection, cell))
         for at in best_first(found, SCORE)
         for cell in whole[at][:1]
     ]
     return Overall(cells[0].family, horizon, tasks, entrants, [name for name in done if len(done[name]) < tasks])
+
+
+def _linearised(regrets: Numbers, horizon: int) -> Numbers:
+    """A value for each run, whose mean is the task's score and whose spread is its uncertainty (the delta method)."""
+    shifted = 1 + np.maximum(regrets, 0)
+    return (np.log(shifted.mean()) + shifted / shifted.mean() - 1) / math.log(horizon)

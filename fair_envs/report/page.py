@@ -45,6 +45,7 @@ def write(selection: Selection, out: Path) -> Path:
         cells=selection.cells,
         failures=sum(cell.status == "failed" for cell in selection.cells),
         overall=overall(selection),
+        is_tournament=figures.is_tournament(selection.cells),
         rl=selection.benchmark.get("rl"),
         feedback=lambda cell: scorecard.feedback_words(selection, cell).get("feedback", ""),
         notes=dict.fromkeys(filter(None, (metrics.undirected(cell.metric) for cell in selection.cells))),
@@ -98,6 +99,9 @@ def _figures(selection: Selection, found: list[scorecard.Score], out: Path) -> t
             shown = {"stem": stem, "caption": sketch.caption, "image": image, "width": int(96 * figure.get_figwidth())}
             sections.setdefault(section, []).append(shown)
     for path in out.iterdir():  # an earlier report's figures would pass for this one's
-        if re.fullmatch(r"(curves|sweeps|meetings|speed)-\d\d\.(png|pdf)", path.name) and path.stem not in saved:
+        if (
+            re.fullmatch(r"(overall|curves|sweeps|meetings|speed)-\d\d\.(png|pdf)", path.name)
+            and path.stem not in saved
+        ):
             path.unlink()
     return sections, undrawn

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from fair_envs.report.selection import SeatChoice, Selection
 from fair_envs.results import standings
-from fair_envs.results.metrics import METRICS, declared
+from fair_envs.results.metrics import declared
 from fair_envs.results.standings import Standing
 from fair_envs.results.statistics import NOTHING
 from fair_envs.results.tables import Entrant, Entry, Table, ranking_table
@@ -15,9 +17,6 @@ from fair_envs.storage.cell import Cell
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-HIGHER_IS_BETTER = [name for name in METRICS if declared(name).sign < 0]
 
 
 class Score(NamedTuple):
@@ -57,7 +56,7 @@ def _scored(selection: Selection, cells: list[Cell], metric: str, seat: SeatChoi
     finals, found = [], []
     for cell in cells:
         named = cell._replace(metric=metric, measure=selection.measure(cell, metric, seat))
-        score, final = Score(named, Standing(), len(selection.members(cell))), [[math.nan]]
+        score, final = Score(named, Standing(), len(selection.members(cell))), np.full((1, 1), np.nan)
         if cell.status == "done":
             curve = selection.curve(cell, metric, seat)
             bound = math.nan if curve.bound is None else float(curve.bound.values[-1])

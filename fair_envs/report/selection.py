@@ -51,7 +51,7 @@ class Selection:
         self.record, self.cells, self._store = record, record.cells, store
         self.options = long_table.option_columns(self.cells)
         self.rivals: list[Cell] | None = None
-        self.benchmark: dict[str, Any] = getattr(record, "benchmark", None) or {}
+        self.benchmark: dict[str, Any] = record.benchmark or {}
         self._members: dict[str, list[Cell]] = {}
         self._axes: list[pooling.Axis] = []
 
@@ -140,14 +140,11 @@ class Selection:
         return Curve(parts[0].rounds, values, bound, sum(part.seconds for part in parts), len(parts))
 
     def _played(self, cell: Cell, runs: int, metric: str, seat: int | str) -> Curve:
-        played = self._store.get(cell.key, runs)
-        rows = {played.seats[row]: row for row, name in enumerate(played.metrics) if name == metric}
-        if not rows:
-            raise checks.unknown("metric", metric, dict.fromkeys(played.metrics))
+        played = self._store.get(cell.key, runs, metric)
         if isinstance(seat, str):
-            values = metrics.over_seats(np.moveaxis(played.values[list(rows.values())], 0, -1), metric, seat)
-        elif seat in rows:
-            values = played.values[rows[seat]]
+            values = metrics.over_seats(np.moveaxis(played.values, 0, -1), metric, seat)
+        elif seat in played.seats:
+            values = played.values[played.seats.index(seat)]
         else:
             raise ValueError(f"seat {seat!r} has no {metric} in {cell.description}")
         is_covered = seat == 0 or (isinstance(seat, str) and cell.opponent.title == SELF)

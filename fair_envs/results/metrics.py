@@ -59,7 +59,7 @@ METRICS = {
     "loss": Metric("lower"),
     "mean_payoff": Metric("higher"),
     "welfare": Metric("higher", is_shared=True),
-    "floor_margin": Metric("higher", low=-1, high=1),
+    "floor_margin": Metric("higher", high=1),
     "row_share": Metric(low=0, high=1),
     "column_share": Metric(low=0, high=1),
     "group_size": Metric(low=0),

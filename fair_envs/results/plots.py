@@ -1,7 +1,7 @@
 """What all plots share: colours, bands and axes. They follow whatever the user has changed in `rcParams`."""
 
 import colorsys
-from typing import Any
+from typing import Any, cast
 
 import matplotlib as mpl
 import numpy as np
@@ -10,6 +10,7 @@ from matplotlib.cbook import normalize_kwargs
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
 
 from fair_envs import markup
 from fair_envs.engine.numerics import Numbers
@@ -28,13 +29,13 @@ _seen: dict[str, int] = {}
 
 def unless_set(key: str, ours: Any) -> Any:
     """Our choice for one of `rcParams`, unless the user has made their own."""
-    params: Any = mpl.rcParams
-    return ours if params[key] == dict.get(mpl.rcParamsDefault, key) else params[key]
+    given, default = (cast(Any, params)[key] for params in (mpl.rcParams, mpl.rcParamsDefault))
+    return ours if given == default else given
 
 
 def nth_style(index: int) -> dict[str, Any]:
     """A colour that no other index has. Beyond the palette colours come close, so those lines get a marker too."""
-    palette = unless_set("axes.prop_cycle", mpl.cycler(color=COLOURS)).by_key().get("color", COLOURS)
+    palette = unless_set("axes.prop_cycle", cycler(color=COLOURS)).by_key().get("color", COLOURS)
     if (beyond := index - len(palette)) < 0:
         return {"color": palette[index], "marker": mpl.rcParams["lines.marker"]}
     colour = to_hex(colorsys.hls_to_rgb(beyond * _GOLDEN % 1, 0.35 + 0.08 * (beyond % 3), 0.6))
@@ -169,6 +170,7 @@ def _ends_positive(curve: Numbers) -> bool:
 def tidy(ax: Axes) -> None:
     if unless_set("axes.grid", None) is None and unless_set("axes.facecolor", None) is None:
         ax.grid(alpha=unless_set("grid.alpha", 0.25), linewidth=unless_set("grid.linewidth", 0.6))
+    ax.title.set_fontsize(unless_set("axes.titlesize", "medium"))
     for side in ("top", "right"):
         ax.spines[side].set_visible(unless_set(f"axes.spines.{side}", False))
     handles = sorted(ax.get_legend_handles_labels()[0], key=lambda handle: str(handle.get_label()).startswith(_BOUND))

@@ -13,6 +13,7 @@ from fair_envs.results.statistics import Estimate, mean_interval
 from fair_envs.results.summary import shown_labels
 
 _MOST_CURVES = len(plots.COLOURS)
+_LEVEL: dict[str, Any] = {"linestyle": "--", "linewidth": 1}
 #: What a detail with too many labels for curves is also drawn against.
 _AGAINST = {"group_regret": "group_size"}
 
@@ -88,8 +89,13 @@ def _draw_labels(result: Measures, detail: str, ax: Axes, style: dict[str, Any])
         plots.draw_band(ax, result.rounds, *_mean(detail, result.details[detail][..., index]), **look)
     _scale(ax, detail)
     if level := result.game.reference_levels().get(detail):
-        for place, height in enumerate(np.unique(level[1])):
-            ax.axhline(height, color="grey", linestyle="--", linewidth=1, label=None if place else level[0])
+        name, heights = level
+        if np.ndim(heights) == 0:
+            ax.axhline(heights, color="grey", label=name, **_LEVEL)
+        else:  # one for each label, in its colour
+            for place, index in enumerate(shown):
+                ax.axhline(np.take(heights, index), color=plots.nth_style(place)["color"], **_LEVEL)
+            ax.plot([], [], color="grey", label=name, **_LEVEL)
     return f", {'the worst ' * is_ranked}{len(shown)} of {len(labels):,}" if len(shown) < len(labels) else ""
 
 
@@ -100,6 +106,6 @@ def _draw_scatter(result: Measures, detail: str, x: str, ax: Axes, style: dict[s
     places, heights = (result.details[name][:, -1].mean(axis=0) for name in (x, detail))
     dots = {"linestyle": "", "marker": "o", "markersize": 4, "markevery": None, "alpha": 0.6}
     ax.plot(places, heights, **plots.style_on(ax, result.player(0), dots | plots.line_keywords(style)))
-    if places.min() > 0 and places.max() >= 10 * places.min():
-        ax.set_xscale("log")
+    if places.min() >= 0 and places.max() >= 10 * places[places > 0].min(initial=np.inf):
+        ax.set_xscale("log", nonpositive="mask")  # a group that never occurred has no regret to show
     return ax

@@ -108,14 +108,19 @@ class Entrant(NamedTuple):
 def ranking_table(
     entrants: Sequence[Entrant], measure: str, metric: str, title: str = "", notes: Sequence[str] = ()
 ) -> Table:
-    """The entrants in the order given. Of their `figures`, a column without a number is left out."""
+    """The entrants in the order given. A column of figures that has no number is left out."""
     words = list(entrants[0].words)
-    figures = [key for key in entrants[0].figures if not all(math.isnan(_value(e.figures[key])) for e in entrants)]
-    heads = ["rank", "agent", *words, f"{measure} [95% interval]", "median", "worst 10%", "runs", *figures]
-    body: list[list[Entry]] = []
-    for name, standing, runs, said, measured, status in entrants:
-        spread = [status or standing.estimate, standing.median, standing.tail, runs + " alike" * standing.is_exact]
-        body.append([standing.place, name, *(said[key] for key in words), *spread, *(measured[key] for key in figures)])
+    rows: list[dict[str, Entry]] = [
+        {f"{measure} [95% interval]": status or standing.estimate, "median": standing.median}
+        | {"worst 10%": standing.tail, "runs": runs + " alike" * standing.is_exact, **figures}
+        for _, standing, runs, _, figures, status in entrants
+    ]
+    kept = [key for key in rows[0] if any(_text(row[key]) != number(math.nan) for row in rows)]
+    heads = ["rank", "agent", *words, *kept]
+    body: list[list[Entry]] = [
+        [entrant.standing.place, entrant.name, *(entrant.words[key] for key in words), *(row[key] for key in kept)]
+        for entrant, row in zip(entrants, rows, strict=True)
+    ]
     return Table([heads], body, 2 + len(words), title, [*notes, *filter(None, [metrics.undirected(metric)])])
 
 
@@ -151,8 +156,7 @@ def ranking(results: Sequence[Measures], metric: str | None = None, seat: int | 
         raise ValueError("a ranking needs results of one horizon")
     is_self_play = all(result.is_self_play for result in results)
     others = [[] if is_self_play else [i for i in range(len(r.agents)) if i != (seat or 0)] for r in results]
-    usual = {metrics.ranked_by(r.game, [r.agents[i] for i in seats]) for r, seats in zip(results, others, strict=True)}
-    metric = metric or next((m for m in usual if usual == {m} and all(m in r.metrics for r in results)), "regret")
+    metric = metric or _usual_metric(results, others)
     seat = metrics.ranked_seat(metric, is_self_play) if seat is None else seat
     names = [result.player(seat) for result in results]
     finals = [result.values(metric, seat)[:, -1] for result in results]
@@ -173,6 +177,15 @@ def ranking(results: Sequence[Measures], metric: str | None = None, seat: int | 
     made = Ranking(table)
     made.table, made.standings = table, found
     return made
+
+
+def _usual_metric(results: Sequence[Measures], others: Sequence[Sequence[int]]) -> str:
+    """The one that any of the results would be ranked by, if all have it; and otherwise regret."""
+    pairs = zip(results, others, strict=True)
+    usual = [metrics.ranked_by(result.game, [result.agents[index] for index in seats]) for result, seats in pairs]
+    usual += [metrics.ranked_by(result.game, result.agents) for result in results if result.is_self_play]
+    shared = [name for name in usual if name != "regret" and all(name in result.metrics for result in results)]
+    return min(shared, key=lambda name: name != "policy_regret", default="regret")
 
 
 def _listed(names: Sequence[str], seats: Sequence[int]) -> str:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 from matplotlib.text import Text
 
@@ -89,6 +90,16 @@ def test_the_heat_map_has_the_agent_in_its_row():
     (sketch,) = (sketch for sketch in figures.sketches(met, scorecard.scores(met)) if sketch.section == "meetings")
     means = sketch.draw().axes[0].images[0].get_array()
     assert means[0, 1] == met.final(agent="uniform", opponent="equilibrium").mean() > 0 > means[1, 0]
+
+
+def test_a_tournaments_report_leads_with_the_payoffs_of_every_pair(tmp_path):
+    players = [{"name": "fixed", "probabilities": [p, 1 - p], "label": f"p{p}"} for p in np.arange(9) / 8]
+    met = compare("prisoners_dilemma", players, players, 2, 1, metric="mean_payoff", jobs=1)
+    sketches = {sketch.section: sketch for sketch in figures.sketches(met, scorecard.scores(met))}
+    means = sketches["meetings"].draw().axes[0].images[0].get_array()
+    assert "curves" not in sketches and means[::8, ::8].tolist() == [[1, 5], [0, 3]] and np.isfinite(means).all()
+    page = met.report(tmp_path).read_text()
+    assert page.count("Head to head") == 1 and page.index("Head to head") < page.index("Scorecard")
 
 
 def test_the_csv_holds_names_as_text_and_no_formula(found, out):

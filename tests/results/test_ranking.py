@@ -36,7 +36,7 @@ def test_who_differs_is_statsmodels_holm():
         assert separated(samples)[np.triu_indices(6, 1)].tolist() == multipletests(p_values, 0.05, "holm")[0].tolist()
 
 
-@pytest.mark.parametrize("shape", [(32, 1), (16, 4)])
+@pytest.mark.parametrize("shape", [(64, 1), (16, 4)])
 def test_ten_equal_agents_are_seldom_separated(shape):
     rng = np.random.default_rng(2)
     tables = rng.lognormal(size=(400, 1, shape[0], 1)) * rng.lognormal(0, 0.5, (400, 10, *shape))

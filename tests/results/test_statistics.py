@@ -1,9 +1,13 @@
 """Intervals, exponents and tests, against SciPy and against their stated coverage."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import stats
 
+from fair_envs.experiments.suite import SIZES
 from fair_envs.results.statistics import fitted_exponent, half_width, mean_interval, p_value, sample_interval
 
 
@@ -31,6 +35,13 @@ def test_it_covers_whether_games_or_runs_bring_the_spread(of_games, of_runs):
 def test_it_follows_a_heavy_tail_where_students_falls_short():
     samples, truth = np.random.default_rng(3).lognormal(size=(1500, 32)), np.exp(0.5)
     assert coverage(samples, truth) > 0.92 > np.mean(abs(samples.mean(axis=1) - truth) <= half_width(samples.T))
+
+
+def test_it_covers_ppos_mean_at_the_benchmarks_sizes():
+    pool = np.array(json.loads((Path(__file__).parents[1] / "data" / "ppo_regrets.json").read_text())["regrets"])
+    assert pool.mean() > 3 * np.median(pool)
+    for games in {size.games for size in SIZES.values()}:
+        assert coverage(np.random.default_rng(7).choice(pool, (1000, games)), pool.mean()) >= 0.92
 
 
 def test_on_many_skewed_runs_it_is_close_to_scipys():
