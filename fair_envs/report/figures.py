@@ -117,7 +117,7 @@ def _curves(part: Selection, panels: list[str], styles: dict[str, dict[str, Any]
 
 def _legend_below(ax: Axes, columns: int) -> int:
     """Move the legend off the curves, and give its number of rows."""
-    handles, labels = ax.get_legend_handles_labels()
+    handles, labels = plots.legend_entries(ax)
     del handles[_LEGEND_ROWS * columns :], labels[_LEGEND_ROWS * columns :]
     drop = ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)  # in inches, to clear the axis's labels
     below: Any = {"bbox_to_anchor": (0, 0), "bbox_transform": ax.transAxes + drop}

@@ -16,6 +16,7 @@ from fair_envs import markup
 from fair_envs.engine.numerics import Numbers
 from fair_envs.results.oracle import ORACLE
 from fair_envs.results.statistics import mean_interval
+from fair_envs.results.wording import number
 
 #: Okabe and Ito's colour-blind-safe colours, without their yellow, and three from Paul Tol's muted set.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255", "#999933", "#332288")
@@ -24,6 +25,7 @@ _LEGEND_ROWS = 20
 _BOUND = "proved bound"
 _GOLDEN = (5**0.5 - 1) / 2
 _ROUNDING = 1e-9
+_FLATTENED = 30  # how many times lower than the highest a curve may end, and still be read on a linear axis
 _seen: dict[str, int] = {}
 
 
@@ -133,23 +135,25 @@ def draw_bound(ax: Axes, x: Any, heights: Any, colour: Any, on_the_mean: bool = 
 
 
 def fit_scale(ax: Axes, x_is_rounds: bool = False) -> None:
-    """Log-log axes, on which a power is straight, unless a curve is not positive towards its end.
+    """Log-log axes, on which a power is straight. No axis is partly linear, since that would bend every curve.
 
-    Then heights are linear, and so are the rounds of a match. No axis is partly linear: that would bend every curve.
+    If a curve is not positive towards its end, heights are linear, and so are the rounds of a match; unless that
+    would flatten the other curves. The legend then says where that one ends.
     """
-    curves = [_finite(line.get_ydata()) for line in ax.lines]
-    curves = [curve for curve in curves if len(curve)]
-    is_log = bool(curves) and all(map(_ends_positive, curves))
+    drawn = [(_finite(line.get_ydata()), line.get_gid() != _BOUND) for line in ax.lines]
+    measured = [curve for curve, is_measured in drawn if is_measured and len(curve)]
+    finals = [curve[-1] for curve in measured if _ends_positive(curve)]
+    is_log = bool(finals) and (len(finals) == len(measured) or max(finals) > _FLATTENED * min(finals))
     ax.set_xscale("linear" if x_is_rounds and not is_log else "log")
     bands = [band.heights(is_log) for band in ax.collections if isinstance(band, Band)]
     if is_log:
         ax.set_yscale("log", nonpositive="mask")
-        shown = [curve[curve > max(0, _ROUNDING * curve[-1])] for curve in curves]
+        shown = [curve[curve > max(0, _ROUNDING * curve[-1])] for curve, _ in drawn if len(curve)]
         floor = np.concatenate(shown).min() / 10
         heights = np.log10(np.concatenate([*shown, *(band[band > floor] for band in bands)]))
     else:  # a bound may be so high that it would flatten the curves
         ax.set_yscale("linear")
-        heights = np.concatenate([[0], *(_finite(n.get_ydata()) for n in ax.lines if n.get_gid() != _BOUND), *bands])
+        heights = np.concatenate([[0], *measured, *bands])
     margin = 0.05 * np.ptp(heights) or 0.5
     ends = np.array([heights.min() - margin, heights.max() + margin])
     ax.autoscale(axis="x")
@@ -167,15 +171,26 @@ def _ends_positive(curve: Numbers) -> bool:
     return bool(curve.max() > 0 and late.min() >= -_ROUNDING * curve.max())
 
 
+def legend_entries(ax: Axes) -> tuple[list[Any], list[str]]:
+    """The bounds' entry comes last. A line whose end a log axis cannot show says where it is."""
+    handles = sorted(ax.get_legend_handles_labels()[0], key=lambda handle: str(handle.get_label()).startswith(_BOUND))
+    labels = []
+    for handle in handles:
+        heights = _finite(handle.get_ydata(orig=False)) if isinstance(handle, Line2D) else ()
+        is_cut = ax.get_yscale() == "log" and len(heights) and heights[-1] <= 0
+        labels.append(str(handle.get_label()) + (f" (ends at {number(heights[-1])})" if is_cut else ""))
+    return handles, labels
+
+
 def tidy(ax: Axes) -> None:
     if unless_set("axes.grid", None) is None and unless_set("axes.facecolor", None) is None:
         ax.grid(alpha=unless_set("grid.alpha", 0.25), linewidth=unless_set("grid.linewidth", 0.6))
     ax.title.set_fontsize(unless_set("axes.titlesize", "medium"))
     for side in ("top", "right"):
         ax.spines[side].set_visible(unless_set(f"axes.spines.{side}", False))
-    handles = sorted(ax.get_legend_handles_labels()[0], key=lambda handle: str(handle.get_label()).startswith(_BOUND))
+    handles, labels = legend_entries(ax)
     if handles:
         ours = {"fontsize": "small", "edgecolor": "none", "framealpha": 0.6}
         look = {key: unless_set(f"legend.{key}", value) for key, value in ours.items()}
         title = f"{_LEGEND_ROWS} of {len(handles):,} lines" if len(handles) > _LEGEND_ROWS else None
-        ax.legend(handles=handles[:_LEGEND_ROWS], title=title, **look)
+        ax.legend(handles[:_LEGEND_ROWS], labels[:_LEGEND_ROWS], title=title, **look)

@@ -31,6 +31,14 @@ def test_a_curve_that_ends_below_0_gets_linear_axes(made):
     assert (ax.get_xscale(), ax.get_yscale()) == ("linear", "linear") and ax.get_ylim()[0] < -999_000
 
 
+def test_beside_curves_that_linear_axes_would_flatten_the_legend_gives_its_end(made):
+    ax = None
+    for name, curve in {"gains": 5.0 - ROUNDS, "good": ROUNDS**0.5, "bad": ROUNDS}.items():
+        ax = made(name, rounds=ROUNDS, regret=curves(curve)).plot(ax=ax)
+    assert ax.get_yscale() == "log"
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["gains (ends at -999,995)", "good", "bad"]
+
+
 def test_a_band_that_reaches_0_is_no_bar_on_a_log_axis(made):
     ax = made(rounds=ROUNDS, regret=curves(ROUNDS * 0.1, ROUNDS * 1.9)).plot()
     lowest = []
