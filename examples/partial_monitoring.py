@@ -5,7 +5,7 @@ import numpy as np
 from fair_envs import agents, load_game, play
 from fair_envs.opponents import Fixed
 
-HORIZONS = (1_000, 10_000, 100_000)
+HORIZONS = (300, 3_000, 30_000)
 
 
 def worst_regret(game, rounds):
@@ -16,10 +16,10 @@ def worst_regret(game, rounds):
 
 
 print(load_game("spam", cost="0.7").explain(), end="\n\n")
-print(f"{'cost':6}{'class':9}{'agent':22}", *(f"{rounds:>9,}" for rounds in HORIZONS), " growth")
+print(f"{'cost':6}{'class':9}{'agent':8}", *(f"{rounds:>9,}" for rounds in HORIZONS), " growth")
 for cost in ("0", "1/3", "1/2", "0.7"):
     game = load_game("spam", cost=cost)
     regrets = [worst_regret(game, rounds) for rounds in HORIZONS]
     growth = f"T^{np.polyfit(np.log(HORIZONS), np.log(regrets), 1)[0]:.2f}" if min(regrets) > 0 else "none"
-    row = f"{cost:6}{game.classify().kind:9}{agents.minimax_agent(game)!r:22}"
+    row = f"{cost:6}{game.classify().kind:9}{agents.minimax_agent(game)!r:8}"
     print(row, *(f"{regret:9,.0f}" for regret in regrets), f" {growth}")

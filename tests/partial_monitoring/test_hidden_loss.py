@@ -120,7 +120,7 @@ def test_play_leaks_nothing_to_a_python_agent(game, reward):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_play_leaks_nothing_to_a_compiled_agent(name):
-    first, second, _ = twin_matches(GAMES["spam"], name)
+    first, second, _ = twin_matches(GAMES["dynamic_pricing" if name == "ids" else "spam"], name)
     assert (first.strategies[0] == second.strategies[0]).all()
     np.testing.assert_equal(first.learners[0][0].saved_state(), second.learners[0][0].saved_state())
 
