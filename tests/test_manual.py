@@ -51,7 +51,7 @@ def test_an_example_runs_and_reports(example, scratch, monkeypatch, capsys):
     assert re.search(r"\d", printed) and not re.search(r"\bnan\b", printed)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "agents" / "README.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(
         r"\]\((?!https?:)([^)#\s]+)", re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
@@ -65,4 +65,5 @@ def test_the_readme_lists_every_page():
 
 def test_the_catalogue_is_up_to_date():
     pytest.importorskip("stable_baselines3")
-    assert runpy.run_path(str(ROOT / "docs" / "catalogue.py"))["page"]() == (ROOT / "docs" / "catalogue.md").read_text()
+    for path, page in runpy.run_path(str(ROOT / "docs" / "catalogue.py"))["PAGES"].items():
+        assert page() == path.read_text()
