@@ -1,4 +1,4 @@
-"""Writes catalogue.md and agents/README.md from the registries. `make docs` runs it, and a test fails if one is out of date."""
+"""Writes catalogue.md and agents/README.md from the registries. `make docs` runs it, and a test checks both."""
 
 from pathlib import Path
 
