@@ -25,7 +25,8 @@ def draw_heat_map(
 ) -> Axes:
     """`style` is for Matplotlib's `imshow`. A pair that could not meet is marked with a cross."""
     ax = ax or plt.figure(figsize=heat_map_size(rows, columns), layout="constrained").subplots()
-    image = ax.imshow(means, **{"aspect": "auto"} | style)
+    style.setdefault("aspect", "auto")
+    image = ax.imshow(means, **style)
     is_dark = image.to_rgba(means)[..., :3] @ [0.3, 0.59, 0.11] < 0.5
     for (row, column), mean in np.ndenumerate(means):
         if np.isnan(mean) or max(means.shape) <= _MOST_WRITTEN:

@@ -176,7 +176,7 @@ def legend_entries(ax: Axes) -> tuple[list[Any], list[str]]:
     handles = sorted(ax.get_legend_handles_labels()[0], key=lambda handle: str(handle.get_label()).startswith(_BOUND))
     labels = []
     for handle in handles:
-        heights = _finite(handle.get_ydata(orig=False)) if isinstance(handle, Line2D) else ()
+        heights = _finite(handle.get_ydata(orig=False) if isinstance(handle, Line2D) else [])
         is_cut = ax.get_yscale() == "log" and len(heights) and heights[-1] <= 0
         labels.append(str(handle.get_label()) + (f" (ends at {number(heights[-1])})" if is_cut else ""))
     return handles, labels
