@@ -77,7 +77,10 @@ class Cells:
         return Margin(self.loss, self.floats, self.span, a, rivals, region)
 
     def _sign(self, a: int, rivals: Codes, region: Slice) -> int:
-        return self._margin(a, rivals, region).sign(self.judge, self._tolerance) if len(rivals) else 1
+        leads = (self.floats[rivals] - self.floats[a]).min(axis=0, initial=np.inf)
+        if not len(rivals) or (leads[region.normal == 0] > self._doubt).any():  # one outcome proves it, with no program
+            return 1
+        return self._margin(a, rivals, region).sign(self.judge, self._tolerance)
 
     def _tie(self, a: int, b: int) -> Slice:
         """The distributions under which a and b lose the same."""
