@@ -10,8 +10,7 @@ import pytest
 from fair_envs import play
 from fair_envs.agents.parts import FixedStep, Leader, Sum
 from fair_envs.engine.native.compiler import specialised
-from fair_envs.kit import CompiledAgent, kernel, zeros
-from fair_envs.seats.port import with_floor
+from fair_envs.kit import CompiledAgent, exp, kernel, zeros
 
 HELPER = "from fair_envs.kit import kernel\n{name}\nSTEP = {step}\n@kernel\ndef bump(x):\n    return x {op} STEP\n"
 USER = "from agents.helper import bump\n{name}\ndef twice(x):\n    return bump(bump(x))\n"
@@ -44,8 +43,8 @@ def test_compiling_works_where_no_cache_can_be_written(monkeypatch):
         raise PermissionError
 
     monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", refuse)
-    dispatcher = specialised(with_floor, with_floor, (), {})
-    assert dispatcher(1.0, 0.5, 2) == 0.75
+    dispatcher = specialised(exp, exp, (), {})
+    assert dispatcher(0.0) == 1
     assert dispatcher.stats.cache_path is None
 
 
@@ -54,8 +53,8 @@ def test_a_damaged_or_unwritable_cache_stops_nothing(pattern, tmp_path, monkeypa
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
 
     def answer():
-        dispatcher = specialised(with_floor, with_floor, (), {})
-        return dispatcher(1.0, 0.5, 2), sum(dispatcher.stats.cache_hits.values())
+        dispatcher = specialised(exp, exp, (), {})
+        return dispatcher(0.0), sum(dispatcher.stats.cache_hits.values())
 
     answers = [answer()]
     (file,) = tmp_path.rglob(pattern)
@@ -63,7 +62,7 @@ def test_a_damaged_or_unwritable_cache_stops_nothing(pattern, tmp_path, monkeypa
     answers += [answer(), answer()]
     file.unlink()
     file.mkdir()
-    assert [*answers, answer()] == [(0.75, 0), (0.75, 0), (0.75, 1), (0.75, 0)]
+    assert [*answers, answer()] == [(1, 0), (1, 0), (1, 1), (1, 0)]
 
 
 IN_A_METHOD = IN_A_KERNEL = IN_NJIT = 0.0
