@@ -7,7 +7,7 @@ import numpy as np
 from fair_envs import worst_case
 from fair_envs.results.tables import number, with_interval
 
-LEARNERS = ["anchored_matching", "history_hedge", "fair_ucb", "fair_etc", "exp3_ix", "tsallis_inf", "ppo"]
+LEARNERS = ["anchored_matching", "history_hedge", "fair_ucb", "fair_etc", "exp3_ix", "tsallis_inf"]
 SMALLER = {"history_hedge": {"runs": 1, "population": 16, "generations": 10}}  # its rounds are slow
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fair_envs import checks
-from fair_envs.experiments.entries import Ingredient, Listing, Seats
 from fair_envs.experiments.fingerprint import Fingerprints
+from fair_envs.experiments.ingredients import Ingredient, Listing, Seats
 from fair_envs.experiments.spec import MAX_CELLS, Spec, Sweep, is_list, refused, validated
 from fair_envs.games.family import family_of
 from fair_envs.games.game import Game
@@ -80,7 +80,7 @@ def plan_call(
 
 def agents_in(item: Any) -> list[tuple[Variant, Agent]]:
     """The agents that one item of `compare`'s list stands for, one at each point of its sweep."""
-    return [(each.variant, each.things[0]) for each in Listing(item, False).entries(Fingerprints())]
+    return [(each.variant, each.things[0]) for each in Listing(item, False).ingredients(Fingerprints())]
 
 
 def _metrics_of(game: Game) -> list[str]:
@@ -106,7 +106,7 @@ class _Planner:
         self._scored: dict[tuple[Ingredient, Ingredient], str] = {}
         self._made_twins: dict[tuple[Ingredient, str], Ingredient] = {}
         self._before = functools.cache(self._checkpoints_before)
-        self._nobody = Seats(None, folder).entries(self._fingerprints)
+        self._nobody = Seats(None, folder).ingredients(self._fingerprints)
         self._size = 0
 
     @contextlib.contextmanager
@@ -196,11 +196,13 @@ class _Planner:
         return found
 
     def _ingredients(self, listings: dict[str, Listing | Seats], are_games: bool) -> list[Ingredient]:
-        entries: list[Ingredient] = []
+        ingredients: list[Ingredient] = []
         for key, listing in listings.items():
             with self._blaming(key):
-                entries += [self._distinct(ingredient, are_games) for ingredient in listing.entries(self._fingerprints)]
-        return entries
+                ingredients += [
+                    self._distinct(ingredient, are_games) for ingredient in listing.ingredients(self._fingerprints)
+                ]
+        return ingredients
 
     def _distinct(self, ingredient: Ingredient, is_game: bool) -> Ingredient:
         """The one ingredient of this title. Different things with one title are numbered apart."""
@@ -215,7 +217,7 @@ class _Planner:
     def _usual(self, game: Game) -> list[Ingredient]:
         """The opponent that the family's environment has by default."""
         opponent = as_agent(family_of(game).opponent)
-        return [self._distinct(Listing(opponent, False, self._folder).entries(self._fingerprints)[0], False)]
+        return [self._distinct(Listing(opponent, False, self._folder).ingredients(self._fingerprints)[0], False)]
 
     def _metrics(self, game: Game, sweep: Sweep, place: str) -> tuple[str, ...]:
         """The optional metrics that this game must compute."""

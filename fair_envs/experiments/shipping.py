@@ -18,7 +18,7 @@ import cloudpickle
 
 from fair_envs.engine.native.compiler import _kernels, kernel
 from fair_envs.experiments import sources
-from fair_envs.experiments.entries import Ingredient
+from fair_envs.experiments.ingredients import Ingredient
 from fair_envs.experiments.pieces import Bundle, Piece
 from fair_envs.experiments.playing import Attempt, Failure, failure, play_bundle
 
@@ -54,7 +54,7 @@ class Shipper:
         for number, (_, call) in enumerate(itertools.groupby(bundle, lambda piece: piece.call)):
             for piece in call:
                 parcels: Any = {role: self._parcel(getattr(piece.recipe, role)) for role in _ROLES}
-                pieces.append(piece._replace(recipe=piece.recipe._replace(**parcels), call=number))
+                pieces.append(piece._replace(recipe=piece.recipe._replace(**parcels), call=(number,)))
         return pickle.dumps(pieces)
 
     def _parcel(self, ingredient: Ingredient) -> _Parcel:

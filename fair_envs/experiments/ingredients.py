@@ -38,10 +38,6 @@ class Ingredient:
     things: tuple[Any, ...]
     fingerprint: Fingerprint
 
-    @property
-    def side(self) -> Variant:
-        return self.variant
-
     @functools.cached_property
     def settings(self) -> str:
         """What a stored result says of it, as JSON."""
@@ -120,9 +116,9 @@ class Listing:
                 checks.one_of("option", key, parameters)
         return lambda **chosen: as_agent(found(**chosen)), parameters
 
-    def entries(self, fingerprints: Fingerprints) -> list[Ingredient]:
+    def ingredients(self, fingerprints: Fingerprints) -> list[Ingredient]:
         """An ingredient for each combination of the swept values."""
-        entries = []
+        ingredients = []
         for values in itertools.product(*self.swept.values()):
             chosen = dict(zip(self.swept, values, strict=True))
             swept = {key: _shown(value) for key, value in chosen.items()}
@@ -133,10 +129,10 @@ class Listing:
                     raise
                 hint = "A list is swept; to pass one whole, put it inside another list"
                 raise ValueError(f"{titled('in the sweep at ', swept)}: {error}. {hint}") from error
-            entries.append(
+            ingredients.append(
                 Ingredient(Variant(self._label or self._title(thing), swept), (thing,), fingerprints.of(thing))
             )
-        return entries
+        return ingredients
 
     def _title(self, thing: Any) -> str:
         name = self._name
@@ -208,8 +204,8 @@ class Seats:
         if is_list(item) and (not self._listings or any(listing.swept for listing in self._listings)):
             raise ValueError("a list of players for the other seats must not be empty, and cannot sweep options")
 
-    def entries(self, fingerprints: Fingerprints) -> list[Ingredient]:
-        parts = [listing.entries(fingerprints)[0] for listing in self._listings]
+    def ingredients(self, fingerprints: Fingerprints) -> list[Ingredient]:
+        parts = [listing.ingredients(fingerprints)[0] for listing in self._listings]
         things = tuple(part.things[0] for part in parts)
         name = " + ".join(part.variant.title for part in parts) or self._label
         return [Ingredient(Variant(name, {}), things, fingerprints.of(*things))]
