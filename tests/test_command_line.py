@@ -59,9 +59,9 @@ def test_heavy_libraries_load_only_when_used(code, unloaded):
     assert python(f"{code}; import sys; print(sorted(sys.modules.keys() & {unloaded.split()}))").stdout == "[]\n"
 
 
-def test_without_the_extra_ppo_says_what_to_install():
+def test_without_the_extra_ppo_plays_and_the_library_says_what_to_install():
     hidden = "import sys; sys.modules['torch'] = sys.modules['stable_baselines3'] = None; import agents, fair_envs"
-    done = python(f"{hidden}; print(fair_envs.play('mixed2', 'exp3_ix', 10).rounds[-1]); agents.PPO()")
+    done = python(f"{hidden}; print(fair_envs.play('mixed2', 'ppo', 10).rounds[-1]); agents.SB3('PPO')")
     assert done.stdout == "10\n" and "ImportError" in done.stderr and "[rl]" in done.stderr
 
 

@@ -32,7 +32,7 @@ def price_of_fairness(trial: Trial, games: int = 1000) -> Iterator[Check]:
     tables = [rng.random((m, n)) ** np.exp(rng.normal(0, 2, (m, 1))) for m, n in shapes]
     sample = [FairZeroSumGame(table, alpha=rng.uniform(0.01, 1)) for table in tables]
     prices = np.array([game.solve().price_of_fairness for game in sample])
-    bounds = np.array([game.alpha * (1 - 1 / game.shape[0]) for game in sample])
+    bounds = np.array([game.floor_of(0).share * (1 - 1 / game.shape[0]) for game in sample])
     drawn.plot(bounds, prices, ".", color=COLOURS[0], markersize=3)
     drawn.plot([0, bounds.max()], [0, bounds.max()], label="the bound", **GUIDE)
     yield Check("random games: largest price / bound", (prices / bounds).max(), most=1 + _ROUNDING)

@@ -25,7 +25,7 @@ def add_policy_regret(result: Result, job: Job, replay: Callable[[Job], Result],
             raise ValueError(f"{POLICY_REGRET} rests on the metric mean_payoff, which {result.game} lacks")
         return
     for seat in seats:
-        best, count = -np.inf, result.game.shape[seat]
+        best, count = np.full(result.regret.shape[:2], -np.inf), result.game.shape[seat]
         for action in range(count):
             players = [*job.players[:seat], Fixed(np.eye(1, count, action)[0]), *job.players[seat + 1 :]]
             constant = replay(dataclasses.replace(job, players=players, keep=frozenset(), metrics=frozenset()))

@@ -43,7 +43,8 @@ def reading(path: str | PathLike[str]) -> Iterator[Saved]:
     with open(path, "rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                if (size := sum(member.file_size for member in archive.zip.infolist())) > _MAX_BYTES:
+                size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+                if size > _MAX_BYTES:
                     raise ValueError(f"it unpacks to {size:,} bytes, and the limit is {_MAX_BYTES:,}")
                 header = json.loads(archive["header"].tobytes())
                 if header["format"] != FORMAT:

@@ -12,6 +12,7 @@ from fair_envs.claims.finding import examine
 from fair_envs.games.catalogue import MAKERS
 from fair_envs.games.fair_zero_sum import solution
 from fair_envs.opponents import Fixed, Switching, Uniform
+from fair_envs.seats.floors import floor_for
 
 WATCH = agents.NeighborhoodWatch2
 SMALL = {
@@ -50,7 +51,11 @@ def game(name, maker):
 def solver(change):
     def apply(monkeypatch):
         real = solution.solve
-        monkeypatch.setattr(solution, "solve", lambda payoffs, alpha: change(real, payoffs, alpha))
+
+        def with_alpha(payoffs, alpha):
+            return real(payoffs, *(floor_for(seat, payoffs.shape, alpha, None) for seat in range(2)))
+
+        monkeypatch.setattr(solution, "solve", lambda payoffs, row, column: change(with_alpha, payoffs, row.share))
 
     return apply
 

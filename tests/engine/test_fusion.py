@@ -57,9 +57,10 @@ def test_every_agent_keeps_its_bits_alone_and_in_lanes(name, both_ways):
         ("spam", ["uniform", name]),
         ("tilted_shapley", [name, "hedge"]),
         ("two_phase", [name]),
+        ("prisoners_dilemma", [name, "random_fixed"]),
     ):
         try:
-            both_ways(game, players, 300, runs=17)
+            both_ways(game, players, 300, runs=17, metrics=())
         except CannotPlayError:
             continue
         return

@@ -20,11 +20,14 @@ HORIZON = 200
 
 
 def seats():
-    """Seat 0 of a game from each family, and the partial-monitoring adversary's."""
+    """Seat 0 of a game from each family, the partial-monitoring adversary's, and one for reactive players."""
     spam = load_game("spam")
     games = [load_game("overlapping_groups"), load_game("biased_rps"), spam]
     games.append(next(game for game in map(load_game, sorted(MAKERS)) if game.family == "full_information"))
-    return [game.seat(0, HORIZON) for game in games] + [spam.seat(1, HORIZON)]
+    return [game.seat(0, HORIZON) for game in games] + [
+        spam.seat(1, HORIZON),
+        load_game("prisoners_dilemma").seat(0, HORIZON),
+    ]
 
 
 def places():

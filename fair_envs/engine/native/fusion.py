@@ -81,7 +81,7 @@ def _address(layout: Layout) -> int:
 @functools.cache  # for batches that waited on the lock while another compiled
 def _fused(layout: Layout) -> Entry:
     name, file = _name(layout), _file(layout)
-    library = file and stored_library(file)
+    library = stored_library(file) if file else None
     if library is None:
         library = _linked(layout, name)
         if file:

@@ -18,7 +18,8 @@ def tiled_product(weights: Any, matrix: Any, out: Any) -> bool:
     return True
 
 
-def _emit_tile(builder: Any, weights: Any, matrix: Any, out: Any, first: Any, columns: int) -> None:
+def _emit_tile(builder: Any, arrays: list[Any], first: Any, columns: int) -> None:
+    weights, matrix, out = arrays
     rows, length = cgutils.unpack_tuple(builder, matrix.shape, 2)
     kind = ir.VectorType(ir.DoubleType(), columns)
     fma = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * 3), f"llvm.fma.v{columns}f64")
@@ -50,9 +51,7 @@ def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         for branch, columns in ((wide, 32), (narrow, 16)):
             with branch, cgutils.for_range_slice(builder, word(0), length, word(columns)) as (start, _):
                 last = builder.sub(length, word(columns))  # the last tile overlaps the one before it
-                _emit_tile(
-                    builder, *arrays, builder.select(builder.icmp_signed("<", start, last), start, last), columns
-                )
+                _emit_tile(builder, arrays, builder.select(builder.icmp_signed("<", start, last), start, last), columns)
     return cgutils.true_bit
 
 
