@@ -36,7 +36,7 @@ class Fixed(CompiledAgent):
         return Constant(self.probabilities)
 
 
-class Recording(NamedTuple):
+class Script(NamedTuple):
     actions: NDArray[np.int64]
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
@@ -76,5 +76,5 @@ class Replay(CompiledAgent):
             return f"its actions[{wrong[0]}] is {self.actions[wrong[0]].item()!r}, and the seat's are {known}"
         return None
 
-    def initial_state(self, seat: Seat) -> Recording:
-        return Recording(self._indices(seat))
+    def initial_state(self, seat: Seat) -> Script:
+        return Script(self._indices(seat))

@@ -6,6 +6,7 @@ Nothing in it is pickled, and the only code that it can name is a registered age
 import contextlib
 import dataclasses
 import json
+import zipfile
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from typing import Any, NamedTuple

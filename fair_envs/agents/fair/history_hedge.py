@@ -62,7 +62,7 @@ def _first_largest(values: Numbers, sign: float) -> int:
     return best
 
 
-class Estimate(NamedTuple):
+class PayoffModel(NamedTuple):
     """U, and the best replies in it."""
 
     squares: Numbers  # the sum of the squared rewards
@@ -130,7 +130,7 @@ def _records(memories: Any, experts: int) -> Records:
 
 class HistoryHedgeState(NamedTuple):
     model: MatrixModel
-    matrix: Estimate
+    matrix: PayoffModel
     contexts: Contexts
     advice: Numbers  # each expert's action
     experts: Records
@@ -201,7 +201,7 @@ class HistoryHedge(SolvingLearner):
         experts = len(contexts.current) * len(_DISCOUNTS) * _EXPERTS
         return HistoryHedgeState(
             matrix_model(seat, first_solve=0),
-            Estimate(zeros(1), zeros(m * n), zeros(m, n), zeros(n, m), zeros(n), zeros(m), zeros(m), zeros(n)),
+            PayoffModel(zeros(1), zeros(m * n), zeros(m, n), zeros(n, m), zeros(n), zeros(m), zeros(m), zeros(n)),
             contexts,
             zeros(experts),
             _records(_MEMORIES, experts),
@@ -209,5 +209,5 @@ class HistoryHedge(SolvingLearner):
             _records([_TOP_MEMORY], 2 * len(_MEMORIES) + 1),
         )
 
-    def estimator(self, state: Any) -> Estimate:
+    def estimator(self, state: Any) -> PayoffModel:
         return state.matrix

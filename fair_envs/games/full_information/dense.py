@@ -45,7 +45,7 @@ def tables_for(payoffs: Numbers, pinned: tuple[float, float] | None) -> dict[str
     return tables
 
 
-class Table(NamedTuple):
+class PayoffTable(NamedTuple):
     """The payoffs in the user's units, shaped (seats, profiles)."""
 
     payoffs: Numbers
@@ -65,7 +65,7 @@ def _standard(payoff: float, scale: Numbers) -> float:
 
 
 @kernel
-def _pay(table: Table, draw: Draw) -> None:
+def _pay(table: PayoffTable, draw: Draw) -> None:
     profile = dot(draw.actions, table.strides)
     for seat in range(len(draw.actions)):
         payoff = take(table.payoffs, profile + seat * table.payoffs.shape[1])
@@ -73,7 +73,7 @@ def _pay(table: Table, draw: Draw) -> None:
 
 
 @kernel
-def _reveal_gains(table: Table, actions: Numbers, seat: int, out: Numbers) -> None:
+def _reveal_gains(table: PayoffTable, actions: Numbers, seat: int, out: Numbers) -> None:
     stride = table.strides[seat]
     first = dot(actions, table.strides) - stride * actions[seat] + seat * table.payoffs.shape[1]
     for a in range(len(out)):
@@ -101,7 +101,7 @@ class DenseRules(FullInformationRules):
     def paying(self, draw: Draw) -> list[Step]:
         shape = self.game.shape
         strides = np.array([math.prod(shape[index + 1 :]) for index in range(len(shape))], float)
-        table = Table(self.tables["payoffs"], self.scale, strides)
+        table = PayoffTable(self.tables["payoffs"], self.scale, strides)
         informed = [index for index, needs in enumerate(self.request.needs) if "true_payoffs" in needs]
         revealing = [Call(_reveal_gains, table, draw.actions, i, self.ports[i].true_payoffs) for i in informed]
         return [Call(_pay, table, draw), *revealing]

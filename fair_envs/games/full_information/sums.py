@@ -46,7 +46,7 @@ class Sums(NamedTuple):
             _average(law[left : left + m], worth[parent : parent + m + n - 1], worth[right : right + n])
 
 
-class Plan(NamedTuple):
+class Trees(NamedTuple):
     """The trees of a Sums, without its memory."""
 
     merges: Indices
@@ -58,7 +58,7 @@ class Plan(NamedTuple):
         return Sums(self.merges, self.inner, self.roots, zeros(self.size), zeros(self.size))
 
 
-def planned(lengths: Sequence[Iterable[int]]) -> Plan:
+def planned(lengths: Sequence[Iterable[int]]) -> Trees:
     """The trees for sums whose terms can each take this many values, from 0 up."""
     size, queues = 0, []
     for terms in lengths:
@@ -74,7 +74,7 @@ def planned(lengths: Sequence[Iterable[int]]) -> Plan:
             queue.append((size, m + n - 1))
             size += m + n - 1
     roots = np.array([queue[0] for queue in queues], np.int64).reshape(-1, 2)
-    return Plan(np.array(inner + last, np.int64).reshape(-1, 5), len(inner), roots, size)
+    return Trees(np.array(inner + last, np.int64).reshape(-1, 5), len(inner), roots, size)
 
 
 @kernel

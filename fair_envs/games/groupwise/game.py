@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
 from fair_envs.games.game import Game, Request, Scale, range_summary, scale_for
-from fair_envs.games.groupwise.rows import Table, checked_table, column_names
+from fair_envs.games.groupwise.rows import RowTable, checked_table, column_names
 from fair_envs.games.groupwise.rules import ORDERS, GroupwiseRules, Members
 from fair_envs.games.groupwise.stream import RoundStream
 from fair_envs.seats.fields import ALWAYS
@@ -134,7 +134,7 @@ class GroupwiseGame(Game):
             sizes += weights.sum(axis=1)
         return totals, sizes
 
-    def _visits(self, rounds: int) -> Iterator[tuple[Table, Numbers]]:
+    def _visits(self, rounds: int) -> Iterator[tuple[RowTable, Numbers]]:
         """The rows, some at a time, and how often each is played in so many rounds."""
         if self.stream:
             row = 0
@@ -154,7 +154,7 @@ class GroupwiseGame(Game):
             visits = rounds // rows + 1.0 * (np.arange(rows) < rounds % rows)
         step = 1 + 2**20 // len(self.group_names)
         for part in (slice(row, row + step) for row in range(0, rows, step)):
-            yield Table(self.losses[part], self.groups[part]), visits[part]
+            yield RowTable(self.losses[part], self.groups[part]), visits[part]
 
     def seat(self, index: int = 0, horizon: int | None = None) -> Seat:
         return Seat(

@@ -14,7 +14,7 @@ MAX_MEMBERSHIPS = 4 * 10**9
 MAX_PAIRS = 10**7
 
 
-class Table(NamedTuple):
+class RowTable(NamedTuple):
     """Some rounds, a row each."""
 
     losses: Numbers
@@ -26,7 +26,7 @@ def column_names(values: Any) -> list[Any] | None:
     return list(values.columns) if hasattr(values, "columns") else None
 
 
-def checked_table(losses: Any, groups: Any, loss_range: tuple[float, float] | None, first: int = 0) -> Table:
+def checked_table(losses: Any, groups: Any, loss_range: tuple[float, float] | None, first: int = 0) -> RowTable:
     """Read-only copies of valid rows, of which the first has the number `first`."""
     given = _numbers("losses", losses, MAX_LOSSES, first)
     members = _numbers("groups", groups, MAX_MEMBERSHIPS, first)
@@ -52,7 +52,7 @@ def checked_table(losses: Any, groups: Any, loss_range: tuple[float, float] | No
         )
     if members.dtype != bool:
         _require("groups", members, (members == 0) | (members == 1), "a membership must be 0 or 1", first)
-    return Table(checks.frozen(values), checks.frozen(np.array(members, bool, order="C")))
+    return RowTable(checks.frozen(values), checks.frozen(np.array(members, bool, order="C")))
 
 
 def _check_aligned(left: Any, right: Any, first: int) -> None:

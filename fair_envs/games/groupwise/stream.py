@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fair_envs.games.groupwise.rows import Table, checked_table, column_names
+from fair_envs.games.groupwise.rows import RowTable, checked_table, column_names
 
 KEPT_BYTES = 2**24
 _CHUNK_ROWS, _CHUNK_ENTRIES = 1024, 2**16
@@ -33,9 +33,9 @@ class RoundStream:
     def __init__(self, source: Any, loss_range: tuple[float, float], first_digest: bytes | None = None) -> None:
         self.source, self.loss_range = source, loss_range
         self._lock = threading.Lock()
-        self._kept: list[Table] = []
+        self._kept: list[RowTable] = []
         self._digests = [first_digest] if first_digest else []
-        self._readers: list[tuple[int, Iterator[Table]]] = []  # each waits before the chunk of that number
+        self._readers: list[tuple[int, Iterator[RowTable]]] = []  # each waits before the chunk of that number
         self._is_spent = False
         #: How many rounds there are, once the end has been met.
         self.length: int | None = None
@@ -45,7 +45,7 @@ class RoundStream:
         self.experts, self.groups = first.losses.shape[1], first.groups.shape[1]
         self.chunk_rows = _rows_per_chunk(self.experts, self.groups)
 
-    def chunk(self, number: int) -> Table:
+    def chunk(self, number: int) -> RowTable:
         """The rows from `number * chunk_rows` on. Only the last chunk is short, and it may be empty."""
         with self._lock:
             if number < len(self._kept):
@@ -57,17 +57,17 @@ class RoundStream:
             self._readers = [*self._readers[1 - _MAX_READERS :], (number + 1, reader)]
             return chunk
 
-    def rows_from(self, row: int) -> Table:
+    def rows_from(self, row: int) -> RowTable:
         """The rounds from `row` to the end of its chunk: at least one."""
         number, skipped = divmod(row, self.chunk_rows)
         if self.length is None or row < self.length:
             losses, groups = self.chunk(number)
             if skipped < len(losses):
-                return Table(losses[skipped:], groups[skipped:])
+                return RowTable(losses[skipped:], groups[skipped:])
         raise ValueError(f"more rounds were asked for than the generator has: it ends after {self.length:,} rows, "
                          f"so there is no row {self.length}")  # fmt: skip
 
-    def _nearest_reader(self, number: int) -> tuple[int, Iterator[Table]]:
+    def _nearest_reader(self, number: int) -> tuple[int, Iterator[RowTable]]:
         """Take a reader out of the pool, so that one which fails is never used again."""
         if behind := [waiting for waiting in self._readers if waiting[0] <= number]:
             self._readers.remove(nearest := max(behind, key=lambda waiting: waiting[0]))
@@ -80,7 +80,7 @@ class RoundStream:
         self._is_spent = isinstance(self.source, Iterator)
         return 0, self._chunks(self.source() if callable(self.source) else self.source)
 
-    def _record(self, number: int, chunk: Table) -> None:
+    def _record(self, number: int, chunk: RowTable) -> None:
         digest = hashlib.sha256(b"".join(part.tobytes() for part in chunk)).digest()[:16]
         size = _rows_per_chunk(chunk.losses.shape[1], chunk.groups.shape[1])
         if number == len(self._digests):
@@ -93,7 +93,7 @@ class RoundStream:
         if number == len(self._kept) and number * sum(part.nbytes for part in chunk) < KEPT_BYTES:
             self._kept.append(chunk)
 
-    def _chunks(self, rounds: Iterable[Any]) -> Iterator[Table]:
+    def _chunks(self, rounds: Iterable[Any]) -> Iterator[RowTable]:
         """Copy the rounds into chunks as they come, since a generator may reuse its arrays."""
         if not isinstance(rounds, Iterable):
             raise TypeError(f"the function must return an iterable of pairs (losses, groups), not {rounds!r}")
@@ -112,23 +112,23 @@ class RoundStream:
                 while len(block.losses) > (room := size - filled):
                     losses[filled:], groups[filled:] = block.losses[:room], block.groups[:room]
                     yield checked_table(losses, groups, self.loss_range, first)
-                    block, first, filled = Table(block.losses[room:], block.groups[room:]), first + size, 0
+                    block, first, filled = RowTable(block.losses[room:], block.groups[room:]), first + size, 0
                 end = filled + len(block.losses)
                 losses[filled:end], groups[filled:end], filled = *block, end
             if filled == size:
                 yield checked_table(losses, groups, self.loss_range, first)
                 first, filled = first + size, 0
-        nothing = Table(losses[:0], groups[:0].astype(bool))
+        nothing = RowTable(losses[:0], groups[:0].astype(bool))
         yield checked_table(losses[:filled], groups[:filled], self.loss_range, first) if filled else nothing
 
-    def _block(self, pair: Any, row: int, widths: tuple[int, ...] | None) -> Table:
+    def _block(self, pair: Any, row: int, widths: tuple[int, ...] | None) -> RowTable:
         try:
             losses, groups = pair
             is_block = np.ndim(losses) == 2
         except (TypeError, ValueError):
             raise ValueError(f"row {row} must be a pair (losses, groups), not {pair!r}") from None
         if is_block and widths and len(losses) == len(groups) == 0:  # a filter may leave nothing of a block
-            return Table(np.zeros((0, widths[0])), np.zeros((0, widths[1]), bool))
+            return RowTable(np.zeros((0, widths[0])), np.zeros((0, widths[1]), bool))
         if not is_block and (np.ndim(losses), np.ndim(groups)) != (1, 1):
             raise ValueError(f"row {row} must hold a list of losses and a list of memberships, not {pair!r}")
         block = checked_table(losses if is_block else [losses], groups if is_block else [groups], self.loss_range, row)
