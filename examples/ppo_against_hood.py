@@ -4,4 +4,4 @@ from fair_envs import agents, play, ranking
 
 others = [agents.HOOD(), agents.HOOD()]
 rivals = [agents.PPO(), agents.HOOD(), "uniform"]
-print(ranking([play("tilted_jordan", [rival, *others], rounds=2000, runs=3, seed=0) for rival in rivals]))
+print(ranking([play("tilted_jordan", [rival, *others], rounds=10_000, runs=256, seed=0) for rival in rivals]))

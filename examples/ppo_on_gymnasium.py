@@ -7,7 +7,7 @@ from fair_envs import RecordRegret, agents
 
 env = RecordRegret(gym.make("FairZeroSum-v0", horizon=4096))
 
-# The library's defaults suit long tasks with state. These are the ones found for this family.
-settings = agents.PPO().settings_for(env.unwrapped.game.seat())
+# The library's defaults suit long tasks with state. These are the ones found for this family and horizon.
+settings = agents.PPO().settings_for(env.unwrapped.game.seat(0, 4096))
 PPO("MlpPolicy", env, seed=0, **settings).learn(4096)
 print(env.result())

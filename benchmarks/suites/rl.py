@@ -1,66 +1,47 @@
-"""A seated model against its own `learn()`, and our VecEnv against Stable-Baselines3's."""
+"""The compiled PPO against the same match in JAX, and the compiled agents against the library's own `learn()`."""
 
-import copy
 from collections.abc import Iterator
 from typing import Any
 
-import gymnasium as gym
-import numpy as np
-import torch
-from stable_baselines3.common import env_util
+from scipy.stats import mannwhitneyu
 
+from benchmarks.jax_ppo import ppo_against_informed_hedge
 from benchmarks.timing import Comparison, Work
-from fair_envs import agents, play
-from fair_envs.agents.rl.online import SB3
-from fair_envs.envs.sb3 import make_vec_env
+from fair_envs import agents, load_game, play
 
-ENV_ID, ROUNDS, COPIES = "FairZeroSum-v0", 512, 64
-
-
-def _same_weights(ours: Any, theirs: Any) -> None:
-    torch.testing.assert_close(ours.policy.state_dict(), theirs.policy.state_dict(), rtol=0, atol=0)
+GAME = load_game("biased_rps")
+SMALL = {"gamma": 0.0, "learning_rate": 0.03, "n_steps": 64, "batch_size": 32, "n_epochs": 1}
+SMALL |= {"policy_kwargs": {"net_arch": [32]}}
 
 
-def _seated_against_learn(agent: SB3, rounds: int, target: float | None) -> Comparison:
-    """Both sides build the model and play the same episode."""
-    env: Any = gym.make(ENV_ID, horizon=rounds)
-    game = env.unwrapped.game
-
-    def seated() -> Any:
-        return play(game, [agent, "informed_hedge"], rounds, seed=0, keep="learners").learners[0][0].model
-
-    pattern = seated()
-
-    def native() -> Any:
-        torch.set_num_threads(1)
-        settings = copy.deepcopy(agent.settings_for(game.seat()))
-        model = type(pattern)(pattern.policy_class, env, seed=pattern.seed, device="cpu", **settings)
-        model.env.seed(0)
-        model.set_logger(pattern.logger)
-        return model.learn(rounds)
-
-    ours = Work(f"agents.{agent!r} in a seat", seated, rounds)
-    return Comparison(ours, Work("its own learn()", native, rounds), target, _same_weights)
-
-
-def _stepping(name: str, env: Any, steps: int) -> Work:
-    actions = np.zeros(COPIES, np.int64)
-
+def _match(name: str, agent: Any, rounds: int, runs: int = 1) -> Work:
     def run() -> Any:
-        env.seed(0)
-        env.reset()
-        return [env.step(actions)[1] for _ in range(steps)]
+        return play(GAME, [agent, "informed_hedge"], rounds, runs, workers=1).regret[:, -1, 0]
 
-    return Work(name, run, steps * COPIES)
+    return Work(name, run, rounds * runs)
+
+
+def _alike(ours: Any, theirs: Any) -> None:
+    """The two sides draw different random numbers, and regret has a heavy tail, so this compares ranks."""
+    assert mannwhitneyu(ours, theirs).pvalue > 0.001
+
+
+def _against_jax(name: str, settings: dict[str, Any], rounds: int, runs: int, target: float) -> Comparison:
+    ours = _match(f"`PPO`, {name}, {runs} run{'s' * (runs > 1)}", agents.PPO(tuned=False, **settings), rounds, runs)
+    rival = Work("JAX", ppo_against_informed_hedge(GAME, rounds, runs, agents.PPO.defaults | settings), rounds * runs)
+    return Comparison(ours, rival, target, _alike if runs > 1 else None)
+
+
+def _against_the_library(agent: Any, rounds: int) -> Comparison:
+    library = agents.SB3(agent.library_name, **agent.settings_for(GAME.seat(0, rounds)))
+    return Comparison(_match(f"`{agent!r}`", agent, rounds), _match("the library's `learn()`", library, rounds), 200)
 
 
 def comparisons() -> Iterator[Comparison]:
-    yield _seated_against_learn(agents.PPO(), ROUNDS, 0.8)
-    yield _seated_against_learn(agents.PPO(tuned=False), 2048, 0.8)
-    yield _seated_against_learn(agents.A2C(), ROUNDS, None)
-    yield _seated_against_learn(agents.DQN(), ROUNDS, None)
-    yield Comparison(
-        _stepping(f"make_vec_env, {COPIES} copies", make_vec_env(ENV_ID, COPIES), 5000),
-        _stepping("DummyVecEnv", env_util.make_vec_env(ENV_ID, COPIES), 200),
-        check=lambda ours, theirs: np.testing.assert_array_equal(ours[: len(theirs)], theirs),
-    )
+    yield from _against_jax("`[32]`", SMALL, 512_000, 1, 2).in_both_loops()
+    yield from _against_jax("`[32]`", SMALL, 51_200, 64, 3).in_both_loops()
+    yield _against_jax("the library's defaults", {}, 81_920, 1, 3)
+    yield _against_jax("the library's defaults", {}, 8192, 64, 3)
+    for kind in (agents.A2C, agents.DQN):
+        yield _against_the_library(kind(), 20_000)
+        yield _against_the_library(kind(tuned=False), 10_000)

@@ -42,6 +42,7 @@ class Settings(NamedTuple):
 
 class Rollout(NamedTuple):
     length: Integers
+    kept: Integers  # how many of `seen` are left from earlier rollouts
     seen: Distinct
     strategies: Numbers  # for each of `seen`
     shown: Integers  # for each step, its row of `seen`
@@ -76,6 +77,7 @@ class ActorCritic(NamedTuple):
         cls, inputs: int, actions: int, net_arch: Any, settings: Settings, descent: tuple[bool, float, float]
     ) -> "ActorCritic":
         steps, rows = settings.n_steps + 1, settings.batch_size
+        most = steps + rows  # distinct observations
         hidden = net_arch if isinstance(net_arch, dict) else {"pi": net_arch, "vf": net_arch}
         actor, middle = plan([inputs, *hidden.get("pi", ()), actions], rows)
         critic, size = plan([inputs, *hidden.get("vf", ()), 1], rows, middle)
@@ -88,9 +90,9 @@ class ActorCritic(NamedTuple):
         def whole(count: int) -> Any:
             return private(np.int64, count)
 
-        seen, orders = Distinct.of(steps, inputs), whole(settings.n_epochs * steps)
-        rollout = Rollout(whole(1), seen, real(steps * actions), whole(steps), whole(steps), real(steps))
-        scratch = Scratch(real(steps), real(steps), orders, whole(steps), whole(rows), real(rows), real(rows * actions))
+        seen, orders = Distinct.of(most, inputs), whole(settings.n_epochs * steps)
+        rollout = Rollout(whole(1), whole(1), seen, real(most * actions), whole(steps), whole(steps), real(steps))
+        scratch = Scratch(real(most), real(steps), orders, whole(most), whole(rows), real(rows), real(rows * actions))
         networks = Network.of(actor, *shared), Network.of(critic, *shared)
         return cls(actions, settings, *networks, optimiser, rollout, real(actions), scratch)
 
@@ -117,13 +119,11 @@ class ActorCritic(NamedTuple):
 
     @lean
     def act(self, played: int, done: float, observation: Numbers, cell: int, out: Numbers) -> None:
-        length, seen, strategies, shown, _, _ = self.rollout
-        known = seen.count[0] = min(seen.count[0], length[0])  # a round adds one row, however often it is asked
+        length, kept, seen, strategies, shown, _, _ = self.rollout
+        known = seen.count[0] = min(seen.count[0], kept[0] + length[0])  # a round adds one row at most
         row = shown[np.uint64(length[0])] = seen.place(observation, cell)
         if row == known:
-            self.actor.put(0, seen.rows, row)
-            self.actor.forward(1)
-            _softmax(self.actor.activations, self.actor.output(0), len(out), strategies, row * len(out))
+            _evaluate(self.actor, seen.rows, row, 1, self.actions, strategies)
         for a in range(len(out)):
             out[a] = strategies[np.uint64(row * len(out) + a)]
 
@@ -158,7 +158,10 @@ class ActorCritic(NamedTuple):
             for first in range(0, s.n_steps, s.batch_size):
                 self.differentiate(order[first : first + s.batch_size], s.clip_range.at(done))
                 self.optimiser.step(rate)
-        rollout.length[0] = rollout.seen.count[0] = 0
+        # A few observations will come again, and evaluating them together is quicker than as they come.
+        kept = rollout.seen.count[0] if rollout.seen.count[0] <= min(s.batch_size, s.n_steps // 2) else 0
+        _evaluate(self.actor, rollout.seen.rows, 0, kept, self.actions, rollout.strategies)
+        rollout.length[0], rollout.kept[0], rollout.seen.count[0] = 0, kept, kept
 
     @lean
     def differentiate(self, batch: Integers, clip: float) -> None:
@@ -215,6 +218,15 @@ def _softmax(logits: Singles, first: int, count: int, out: Numbers, start: int) 
         mass += weight
     for a in range(count):
         out[np.uint64(start + a)] *= 1 / mass
+
+
+@lean
+def _evaluate(actor: Network, seen: Singles, first: int, count: int, actions: int, strategies: Numbers) -> None:
+    for i in range(count):
+        actor.put(i, seen, first + i)
+    actor.forward(count)
+    for i in range(count):
+        _softmax(actor.activations, actor.output(i), actions, strategies, (first + i) * actions)
 
 
 @lean
