@@ -119,6 +119,14 @@ def search(algorithm: str, family: str, rounds: int, leaders: list[dict[str, Any
     return ranked[:3], len(ranked)
 
 
+def laid_out(part: Any, depth: int = 0) -> str:
+    """JSON with a line for each horizon."""
+    if depth == 4 or not isinstance(part, dict):
+        return json.dumps(part)
+    lines = [f'{"  " * (depth + 1)}"{key}": {laid_out(part[key], depth + 1)}' for key in sorted(part)]
+    return "{\n" + ",\n".join(lines) + "\n" + "  " * depth + "}"
+
+
 def main(path: Path) -> None:
     stored = json.loads(path.read_text()) if path.exists() else {"format": 2, "settings": {}, "search": {}}
     for rounds, follows in ((10**4, None), (10**5, 10**4), (10**3, 10**4), (10**6, 10**5)):
@@ -137,7 +145,7 @@ def main(path: Path) -> None:
                     algorithm, family, rounds, settings[str(rounds)], f"{time.process_time() - began:.0f} s", flush=True
                 )
                 with replacing(path) as draft:
-                    draft.write_text(json.dumps(stored) + "\n")
+                    draft.write_text(laid_out(stored) + "\n")
 
 
 if __name__ == "__main__":
