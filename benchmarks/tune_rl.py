@@ -15,16 +15,17 @@ import json
 import sys
 import time
 from functools import partial
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 from scipy.stats import loguniform
 
-from fair_envs import agents, tune
+from fair_envs import agents, load_game, tune
 from fair_envs.atomic import replacing
 
 DRAWS, SEED = 128, 1000
-SEEDS, HELD_OUT_SEEDS = range(SEED, SEED + 16), range(2 * SEED, 2 * SEED + 2)
+SEEDS, HELD_OUT_SEED = range(SEED, SEED + 16), 2 * SEED
 
 #: A round's payoff depends on that round's action alone, unless the opponent reacts, so gamma is always 0.
 _ANY = {"gamma": [0.0], "net_arch": [[], [], [16], [32]], "anneals": [False, True]}
@@ -48,6 +49,15 @@ _MOVED = (
     ("learning_rate",),
     ("ent_coef", "exploration_fraction", "exploration_final_eps"),
 )
+
+
+def _without_saddle(actions: int) -> list[int]:
+    """Seeds of zero-sum games with no pure equilibrium, which are the ones where self-play can cycle."""
+    tables = ((seed, load_game("random_zero_sum", actions=actions, seed=seed).payoffs[0]) for seed in count(SEED))
+    mixed = (seed for seed, table in tables if table.min(axis=1).max() < table.max(axis=0).min())
+    return list(islice(mixed, len(SEEDS)))
+
+
 #: For each family: the games of each size, and the opponents.
 TASKS: dict[str, tuple[list[dict[str, Any]], Any]] = {
     "fair_zero_sum": (
@@ -56,10 +66,11 @@ TASKS: dict[str, tuple[list[dict[str, Any]], Any]] = {
     ),
     "full_information": (
         [
-            {"name": "random_zero_sum", "actions": 3, "seed": SEEDS},
+            {"name": "random_zero_sum", "actions": 2, "seed": _without_saddle(2)},
+            {"name": "random_zero_sum", "actions": 4, "seed": _without_saddle(4)},
             {"name": "random_general_sum", "players": 3, "actions": 2, "seed": SEEDS},
         ],
-        ["optimistic_hedge", "self"],
+        ["random_fixed", "self"],  # regret against a learner has no floor, so exploiting one would outweigh all else
     ),
     "partial_monitoring": (
         [{"name": "bandit", "arms": 3}, {"name": "dynamic_pricing", "prices": 4}, {"name": "label_efficient"}],
@@ -110,8 +121,8 @@ def search(algorithm: str, family: str, rounds: int, leaders: list[dict[str, Any
         variants += [] if is_last else [moved(other, MOVES[0]) for other in leaders[1:]]
         space = [{name: [value] for name, value in each.items()} for each in variants]
         games = games[:1] if is_last else games
-    is_swept = games[0].get("seed") is SEEDS
-    held_out = games[0] | ({"seed": HELD_OUT_SEEDS[0]} if "seed" in games[0] else {})
+    is_swept = isinstance(games[0].get("seed"), range | list)
+    held_out = games[0] | ({"seed": HELD_OUT_SEED} if "seed" in games[0] else {})
     runs = 1 if is_swept else len(SEEDS)
     agent = partial(made, algorithm, baseline)
     found = tune(agent, space, games, opponents, rounds, runs, SEED, held_out=held_out, workers=1, **options)
@@ -138,9 +149,9 @@ def main(path: Path) -> None:
                 if str(rounds) in settings:
                     continue
                 began, earlier = time.process_time(), log[str(follows)]["leaders"] if follows else []
-                leaders, count = search(algorithm, family, rounds, [each for each in earlier if each])
+                leaders, played = search(algorithm, family, rounds, [each for each in earlier if each])
                 settings[str(rounds)] = settings_of(algorithm, leaders[0])
-                log[str(rounds)] = {"candidates": count, "leaders": leaders}
+                log[str(rounds)] = {"candidates": played, "leaders": leaders}
                 print(
                     algorithm, family, rounds, settings[str(rounds)], f"{time.process_time() - began:.0f} s", flush=True
                 )
