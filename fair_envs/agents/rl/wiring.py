@@ -25,6 +25,7 @@ class State(NamedTuple):
     """All that a run's future depends on."""
 
     progress: Progress
+    seed: Numbers  # of `progress.random`, which the first move copies
     drawn: Numbers  # the action before the floor, which is the one that is credited
     learnt: tuple[Any, ...]
 
@@ -43,14 +44,14 @@ class _Shared(NamedTuple):
 
 
 def wiring_for(learner: Any, port: Port, paid_by: str) -> Wiring:
-    seat, key, drawn = port.seat, zeros(1), zeros(1)
+    seat, key, drawn, seed = port.seat, zeros(1), zeros(1), stream(f"seat {port.seat.index} network")
     progress = Progress(private(np.int64, 1), private(np.int64, 1), private(np.float64, 4))
-    slots = port.observation, key, port.strategy, drawn, getattr(port, paid_by), stream(f"seat {seat.index} network")
+    slots = port.observation, key, port.strategy, drawn, getattr(port, paid_by), seed
     unit, horizon = float(seat.unit if paid_by == "earned" else 1), float(seat.horizon or np.inf)
     moving = learner, progress, _Shared._make([*(slot.raw for slot in slots), unit, horizon])
     drawing = Call(_draw, port.strategy, port.random, drawn, port.submitted)
     strategy = [hashing(port.observation, key), Call(_move, *moving, False), drawing]
-    state = State(progress, drawn, learner.lasting())
+    state = State(progress, seed, drawn, learner.lasting())
     return Wiring(strategy, [Call(_move, *moving, True)], state, _is_light(learner), submits=True)
 
 
