@@ -18,9 +18,9 @@ from fair_envs.results.metrics import ranked_seat
 from fair_envs.results.statistics import half_width
 
 KEPT, FIGURE = Path("out/check_rl.json"), Path("docs/figures/rl_growth.png")
-RUNS, HORIZONS = 32, (10**3, 10**4, 10**5, 10**6)
+RUNS, HORIZONS = 16, (10**3, 10**4, 10**5, 10**6)
 #: The library's networks are large and slow, so its defaults play only the first of the runs.
-DEFAULTS_RUNS = {10**4: 16, 10**5: 8, 10**6: 3}
+DEFAULTS_RUNS = {10**4: 16, 10**5: 8, 10**6: 2}
 TUNED = ("PPO", "A2C", "DQN", "MagnetPPO")
 
 

@@ -120,7 +120,7 @@ class ActorCritic(NamedTuple):
     @lean
     def act(self, played: int, done: float, observation: Numbers, cell: int, out: Numbers) -> None:
         length, kept, seen, strategies, shown, _, _ = self.rollout
-        known = seen.count[0] = min(seen.count[0], kept[0] + length[0])  # a round adds one row at most
+        known = seen.held[0] = min(seen.held[0], kept[0] + length[0])  # a round adds one row at most
         row = shown[np.uint64(length[0])] = seen.place(observation, cell)
         if row == known:
             _evaluate(self.actor, seen.rows, row, 1, self.actions, strategies)
@@ -159,9 +159,9 @@ class ActorCritic(NamedTuple):
                 self.differentiate(order[first : first + s.batch_size], s.clip_range.at(done))
                 self.optimiser.step(rate)
         # A few observations will come again, and evaluating them together is quicker than as they come.
-        kept = rollout.seen.count[0] if rollout.seen.count[0] <= min(s.batch_size, s.n_steps // 2) else 0
+        kept = rollout.seen.held[0] if rollout.seen.held[0] <= min(s.batch_size, s.n_steps // 2) else 0
         _evaluate(self.actor, rollout.seen.rows, 0, kept, self.actions, rollout.strategies)
-        rollout.length[0], rollout.kept[0], rollout.seen.count[0] = 0, kept, kept
+        rollout.length[0], rollout.kept[0], rollout.seen.held[0] = 0, kept, kept
 
     @lean
     def differentiate(self, batch: Integers, clip: float) -> None:
@@ -231,8 +231,8 @@ def _evaluate(actor: Network, seen: Singles, first: int, count: int, actions: in
 
 @lean
 def _estimate_advantages(critic: Network, rollout: Rollout, s: Settings, values: Numbers, out: Numbers) -> None:
-    for first in range(0, rollout.seen.count[0], s.batch_size):
-        rows = min(s.batch_size, rollout.seen.count[0] - first)
+    for first in range(0, rollout.seen.held[0], s.batch_size):
+        rows = min(s.batch_size, rollout.seen.held[0] - first)
         for i in range(rows):
             critic.put(i, rollout.seen.rows, first + i)
         critic.forward(rows)

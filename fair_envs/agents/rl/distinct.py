@@ -32,10 +32,10 @@ def cell_of(key: float) -> int:
 
 
 class Distinct(NamedTuple):
-    """`count[0]` observations, as padded rows. Setting the count to 0 empties it."""
+    """`held[0]` observations, as padded rows. Setting that to 0 empties it."""
 
     rows: Singles
-    count: Integers
+    held: Integers
     table: Integers  # for each cell, 1 + the latest row that was put there
 
     @classmethod
@@ -46,14 +46,14 @@ class Distinct(NamedTuple):
     def place(self, observation: Any, cell: int) -> int:
         """The observation's row, which is added if none is found. The caller sees to it that there is room."""
         width, row = padded(len(observation)), self.table[np.uint64(cell)] - 1
-        if 0 <= row < self.count[0]:
+        if 0 <= row < self.held[0]:
             k = 0
             while k < len(observation) and self.rows[np.uint64(row * width + k)] == np.float32(observation[k]):
                 k += 1
             if k == len(observation):
                 return row
-        row = self.count[0]
-        self.table[np.uint64(cell)] = self.count[0] = row + 1
+        row = self.held[0]
+        self.table[np.uint64(cell)] = self.held[0] = row + 1
         for k in range(len(observation)):
             self.rows[np.uint64(row * width + k)] = observation[k]
         return row

@@ -78,7 +78,7 @@ def _set_learnt(run: Any, saved: dict[str, Any]) -> None:
 def _set_rollout(run: ActorCritic, model: dict[str, Any], action: int, reward: float | None) -> None:
     (steps, _, held), rollout = model["buffer"], run.rollout
     x = np.concatenate([held["observations"][:steps, 0], model["progress"]["_last_obs"]])
-    rollout.length[0], rollout.seen.count[0] = steps + (reward is not None), steps + 1
+    rollout.length[0], rollout.seen.held[0] = steps + (reward is not None), steps + 1
     rollout.seen.rows[: len(x) * padded(x.shape[1])].reshape(len(x), -1)[:, : x.shape[1]] = x
     rollout.shown[: steps + 1] = range(steps + 1)
     rollout.actions[: steps + 1] = _actions([*held["actions"][:steps].ravel(), action], run)

@@ -105,7 +105,7 @@ class QLearning(NamedTuple):
         epsilon = 1.0 if played < s.learning_starts else min(1.0, s.exploration.at(done)) if played else 0.0
         for a in range(len(out)):
             out[a] = epsilon / len(out)
-        known = seen.count[0] = seen.count[0] if seen.count[0] < s.batch_size else 0
+        known = seen.held[0] = seen.held[0] if seen.held[0] < s.batch_size else 0
         row = seen.place(observation, cell)
         if row == known:
             online.put(0, seen.rows, row)
@@ -144,7 +144,7 @@ class QLearning(NamedTuple):
                 batch[i] = index + (index < 0) * (s.buffer_size + 1)
             self.differentiate(batch)
             self.optimiser.step(s.learning_rate.at(done))
-        self.scratch.seen.count[0] = 0
+        self.scratch.seen.held[0] = 0
 
     @lean
     def differentiate(self, batch: Integers) -> None:
@@ -154,21 +154,21 @@ class QLearning(NamedTuple):
         for i in range(len(batch)):
             targets[i] = records[np.uint64(batch[i] * size + inputs + REWARD)]
         for ahead in range(1 if s.gamma else 0, -1, -1):  # the next observations, then the first ones
-            network, seen.count[0] = target if ahead else online, 0
+            network, seen.held[0] = target if ahead else online, 0
             for i in range(len(batch)):
                 at = (batch[i] + ahead) * size if batch[i] + ahead <= s.buffer_size else 0
                 rows[i] = seen.place(records[at : at + inputs], int(records[np.uint64(at + inputs + CELL)]))
-            for row in range(seen.count[0]):
+            for row in range(seen.held[0]):
                 network.put(row, seen.rows, row)
-            network.forward(seen.count[0])
+            network.forward(seen.held[0])
             for i in range(len(batch) if ahead else 0):
                 at = network.output(rows[i])
                 targets[i] += s.gamma * network.activations[at + _first_largest(network.activations, at, actions)]
-        online.clear_deltas(seen.count[0])
+        online.clear_deltas(seen.held[0])
         for i in range(len(batch)):
             taken = np.uint64(online.output(rows[i]) + int(records[np.uint64(batch[i] * size + inputs + ACTION)]))
             online.deltas[taken] += min(1.0, max(-1.0, online.activations[taken] - targets[i])) / len(batch)
-        online.backward(seen.count[0])
+        online.backward(seen.held[0])
 
 
 @lean
