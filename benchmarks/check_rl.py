@@ -15,7 +15,7 @@ from fair_envs import agents, load_game, play
 from fair_envs.atomic import replacing
 from fair_envs.kit import as_agent
 from fair_envs.results.metrics import ranked_seat
-from fair_envs.results.statistics import half_width
+from fair_envs.results.plots import draw_mean
 
 KEPT, FIGURE = Path("out/check_rl.json"), Path("docs/figures/rl_growth.png")
 RUNS, HORIZONS = 16, (10**3, 10**4, 10**5, 10**6)
@@ -64,12 +64,12 @@ def beside_defaults(task: Task, name: str, rounds: int) -> str:
     """The tuned agent's mean over the defaults', on the same runs; or both means, if one is not positive."""
     runs, kind = DEFAULTS_RUNS[rounds], getattr(agents, name)
     tuned, defaults = finals(task, kind(), rounds)[:runs].mean(), finals(task, kind(tuned=False), rounds, runs).mean()
-    text = f"{tuned / defaults:.2g}" if min(tuned, defaults) > 0 else f"{tuned:,.0f} ({defaults:,.0f})"
+    text = f"{tuned / defaults:.2f}" if min(tuned, defaults) > 0 else f"{tuned:,.0f} ({defaults:,.0f})"
     return f"**{text}**" if tuned > defaults else text
 
 
 def print_table() -> None:
-    print("| | PPO | A2C | DQN | Worst over uniform play |\n|---|---|---|---|---|")
+    print("| | PPO | A2C | DQN | Worst ratio to uniform play |\n|---|---|---|---|---|")
     for task in TASKS:
         cells = [", ".join(beside_defaults(task, name, rounds) for rounds in DEFAULTS_RUNS) for name in TUNED[:3]]
         worst = max(
@@ -88,12 +88,10 @@ def draw_figure() -> None:
         entrants = [(getattr(agents, name)(), f"C{index}", "-") for index, name in enumerate(TUNED)]
         for agent, colour, style in [*entrants, (task.theory, "black", "-"), ("uniform", "grey", ":")]:
             values = np.column_stack([finals(task, agent, rounds) for rounds in HORIZONS])
-            mean, reach = values.mean(axis=0), half_width(values)
-            label = type(as_agent(agent)).__name__
+            mean, label = values.mean(axis=0), type(as_agent(agent)).__name__
             if (mean > 0).all():
                 label += f", $T^{{{np.polyfit(np.log(HORIZONS), np.log(mean), 1)[0]:.2f}}}$"
-            ax.plot(HORIZONS, mean, style, color=colour, marker="o", markersize=3, label=label)
-            ax.fill_between(HORIZONS, np.maximum(mean - reach, mean / 10), mean + reach, color=colour, alpha=0.1, lw=0)
+            draw_mean(ax, HORIZONS, values, linestyle=style, color=colour, marker="o", markersize=3, label=label)
         ax.set(xscale="log", yscale="log", title=task.title, ylabel=games(task.game)[0].regret_name)
         ax.legend(fontsize=8, loc="upper left")
     figure.supxlabel(f"horizon T: each point is a match of its own, with the mean of {RUNS} runs", fontsize=10)
