@@ -72,7 +72,6 @@ def test_three_players_who_coordinate():
 
 
 def test_quantecon_serves_larger_games_and_agrees_on_small_ones(monkeypatch):
-    monkeypatch.setattr("numba.config.DISABLE_JIT", True)  # compiling the library takes far longer than this test
     game = load_game("random_general_sum", actions=[6, 7])
     ours = flat(game.nash_equilibria())
     monkeypatch.setattr(bimatrix, "is_small", lambda *_: False)
