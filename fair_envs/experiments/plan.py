@@ -75,6 +75,7 @@ def plan_call(
         return asked, plan(asked, twins=twins)
     except ValueError as error:
         message = re.sub(r"(?m)^match\[0\](\.|: )", "", str(error))
+        message = message.replace(", here or at the top", "; say how many rounds to play")
         raise ValueError(re.sub(r"(?m)^game\b(?=[\[:])", "games", message)) from None
 
 

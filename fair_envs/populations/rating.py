@@ -97,9 +97,14 @@ def rated_by_seat(runs: Numbers, names: Sequence[Sequence[Any]], alpha: float, p
 
     alpha, population = checks.positive("alpha", alpha), checks.whole("population", population, 2)
 
+    first, second = runs.mean(axis=0)
+    mean = (first - second) / 2
+    are_win_rates = np.allclose(first, -second) and first.min() >= 0 and first.max() <= 1
+    even, whole = (0.5, 1) if are_win_rates else (mean.mean(), np.ptp(first) + np.ptp(second) or 1)
+
     def rate(payoffs: Numbers) -> Numbers:
         advantages, (m, n) = (payoffs[0] - payoffs[1]) / 2, payoffs.shape[1:]
-        wins = (advantages - advantages.min()) / np.ptp(advantages) if np.ptp(advantages) else np.full((m, n), 0.5)
+        wins = 0.5 + (advantages - even) / whole
         chances = np.block([[np.full((m, m), np.nan), wins], [1 - wins.T, np.full((n, n), np.nan)]])
         elos = [own - own.mean() + MEAN for own in np.split(elo(chances), [m])]
         shares = alpha_rank.two_populations(payoffs[0], payoffs[1], alpha, population)

@@ -51,6 +51,12 @@ def test_an_asymmetric_game_is_rated_by_seat():
     assert not tournament("biased_rps", ["uniform"], 5, 1).is_symmetric  # only the row has a floor
 
 
+def test_elo_by_seat_reads_fair_payoffs_as_chances_of_winning():
+    game = load_game("biased_rps", alpha=0).replace(payoffs=[[10 / 11] * 3, [0.5] * 3, [0.5] * 3])
+    rated = tournament(game, {"good": Fixed([1, 0, 0]), "even": Fixed([0, 1, 0])}, 5, 1).ratings()
+    assert rated["elo"].tolist() == pytest.approx([1700, 1300, 1500, 1500])
+
+
 def test_what_cannot_be_played_is_named():
     with pytest.raises(ValueError, match="two seats"):
         tournament("tilted_jordan", ["hedge"])
