@@ -15,8 +15,7 @@ from fair_envs.kit import (
     checks,
     classify,
     copy,
-    log,
-    normalise_positive,
+    random_distribution,
     unclassifiable,
     uniform,
     where,
@@ -39,9 +38,7 @@ class DrawnOnce(NamedTuple):
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
         if turn.t == 1:
-            for a in range(len(out)):
-                self.probabilities[a] = -log(1 - uniform(turn.random))
-            normalise_positive(self.probabilities)
+            random_distribution(turn.random, self.probabilities)
         copy(self.probabilities, out)
 
 
