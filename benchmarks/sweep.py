@@ -20,9 +20,10 @@ from benchmarks.cores import pin
 from benchmarks.suites import environments
 from benchmarks.timing import Work, rate
 from fair_envs import registry
+from fair_envs.envs.choice import choose
 from fair_envs.envs.registration import ENVIRONMENTS, family_module
 from fair_envs.games.family import family_named
-from fair_envs.seats.admission import CannotPlayError
+from fair_envs.seats.admission import CannotPlayError, refusal
 
 ACTIONS, PLAYERS, RUNS, COPIES = (2, 7, 33, 200), (3, 5, 8), (1, 3, 64, 100), (8, 4096)
 SHORT_HORIZON = 10
@@ -94,6 +95,12 @@ def agent_interfaces(case: Case, rounds: int) -> Iterator[Work]:
 
     yield Work("`compare`, 8 runs", compared, 8 * rounds)
 
+    def paired():
+        fair_envs.tournament(game, [name, "uniform"], rounds, 8, jobs=1, progress=False)
+
+    if len(others) == 1 and not refusal(registry.agent_class(name)(), game.seat(1, rounds)):
+        yield Work("`tournament`, 8 runs", paired, 3 * 8 * rounds)  # the agent is in three of the four cells
+
 
 def environment_interfaces(case: Case, steps: int, **options: Any) -> Iterator[Work]:
     module = family_module(case.family)
@@ -101,7 +108,7 @@ def environment_interfaces(case: Case, steps: int, **options: Any) -> Iterator[W
     for copies in COPIES:
         length = max(SHORT_HORIZON + 1, steps * 8 // copies)
         yield environments.vector(f"vector, {copies:,} copies", module.VectorEnv(copies, **options), length)
-    if hasattr(module, "parallel_env") and not module.Env.family.choose(options["game"], {}).conflict:
+    if hasattr(module, "parallel_env") and not choose(family_named(case.family), options["game"], {}).conflict:
         yield environments.parallel("PettingZoo parallel", module.parallel_env(**options), steps)
         yield environments.in_turns("PettingZoo AEC", module.env(**options), steps)
 
