@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from fair_envs import Seat, agents, check_agent, load_learner, play
+from fair_envs import Agent, Seat, agents, check_agent, load_learner, play
 from fair_envs.opponents import BestResponse, Fixed, Grim, MemoryOne, Mixture, Replay, TitForTat, WinStayLoseShift
 from tests.plain.reinforce import BatchedReinforce, Reinforce
 
@@ -95,3 +95,18 @@ def test_policy_regret_is_external_regret_against_players_that_do_not_react():
     result = play("tilted_shapley", ["hedge", "random_fixed"], 50, runs=3, metrics="policy_regret")
     np.testing.assert_allclose(result.values("policy_regret"), result.values("regret"), atol=1e-9)
     assert "policy_regret" not in play("tilted_shapley", "hedge", 5).metrics
+
+
+class Remembering(Agent):
+    """Repeats the other's last action, which it reads from its observation's memory."""
+
+    needs, observation = ("observation",), ("feedback", 1)
+
+    def strategy(self, context):
+        return [1 - context[-1], context[-1]]
+
+
+def test_a_member_of_a_mixture_remembers_what_it_would_alone():
+    for player in (Remembering(), Mixture([Remembering()])):
+        result = play("prisoners_dilemma", [player, Fixed([0, 1])], 4)
+        assert result.values("mean_payoff", 0)[0, -1] == pytest.approx(3 / 4)

@@ -21,6 +21,7 @@ from fair_envs.games.family import Family
 from fair_envs.games.game import Game, Request, Rules, scale_for
 from fair_envs.games.loading import load_game
 from fair_envs.seats.mixing import one_member
+from fair_envs.seats.observation import fields_read
 from fair_envs.seats.port import Port, Wiring
 
 # For networks, for solving a matrix game, and for partial monitoring.

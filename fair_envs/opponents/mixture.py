@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fair_envs.kit import CompiledAgent, Port, Seat, Wiring, as_agent, checks, one_member, secret_needs
+from fair_envs.kit import CompiledAgent, Port, Seat, Wiring, as_agent, checks, fields_read, one_member, secret_needs
 
 MAX_MEMBERS = 10_000
 
@@ -40,7 +40,7 @@ class Mixture(CompiledAgent):
         return np.ones(len(self.members)) if self.weights is None else self.weights
 
     def needs_in(self, seat: Seat) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(need for member in self.members for need in member.needs_in(seat)))
+        return tuple(dict.fromkeys(need for member in self.members for need in sorted(fields_read(member, seat))))
 
     def refusal(self, seat: Seat) -> str | None:
         reasons = ((member, member.refusal(seat)) for member in self.members)
