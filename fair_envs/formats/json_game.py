@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.formats.text import Stored, number, shown
+from fair_envs.formats.text import Stored, excerpt, number
 
 VERSION = 1
 
@@ -21,12 +21,12 @@ _KINDS = {"edges": "polymatrix", "routes": "congestion", "outcome": "aggregative
 
 def parse(text: str, family: str | None) -> Stored:
     arguments = decode(text)
-    if arguments.pop("version", None) is None and isinstance(arguments.get("feedback"), list):
-        _refuse_near_twins(arguments["feedback"])
-    for key in (
-        arguments.keys() & _KINDS.keys() if arguments.get("family", "full_information") == "full_information" else ()
-    ):
-        arguments = {"family": "full_information", "kind": _KINDS[key]} | arguments
+    if arguments.pop("version", None) is None:  # it was typed by hand, and an accent can be typed in two ways
+        arguments = arguments if unicodedata.is_normalized("NFC", text) else decode(unicodedata.normalize("NFC", text))
+        _refuse_near_twins(arguments.get("feedback"))
+    kind = next((_KINDS[key] for key in arguments if key in _KINDS), None)
+    if kind and arguments.setdefault("family", "full_information") == "full_information":
+        arguments.setdefault("kind", kind)
     stored = arguments.pop("family", None) or _family_of(arguments) or family
     if stored is None:
         raise ValueError('it names no "family", and has none of the keys "payoffs", "loss" and "losses"')
@@ -47,14 +47,14 @@ def decode(text: str) -> dict[str, Any]:
     try:
         entries = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        found = shown(text[error.pos :].partition("\n")[0]) if text[error.pos :] else "the end of the file"
+        found = excerpt(text[error.pos :].partition("\n")[0]) if text[error.pos :] else "the end of the file"
         raise ValueError(f"line {error.lineno}, column {error.colno} is not JSON: {error.msg}, at {found}") from None
     except RecursionError:
         raise ValueError("its lists are nested too deeply") from None
     if isinstance(entries, list):
         return {"payoffs": entries}
     if not isinstance(entries, dict):
-        raise ValueError(f"a game is a JSON object or a list of payoffs, not {shown(text.strip())}")
+        raise ValueError(f"a game is a JSON object or a list of payoffs, not {excerpt(text.strip())}")
     if (version := entries.get("version", VERSION)) != VERSION:
         raise ValueError(f"it has format version {version!r}, and this fair-envs reads version {VERSION}")
     return entries
@@ -81,19 +81,19 @@ def _laid_out(value: Any) -> str:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
-            raise ValueError(f"the key {shown(key)} appears {count} times")
+            raise ValueError(f"the key {excerpt(key)} appears {count} times")
     return dict(pairs)
 
 
-def _refuse_near_twins(feedback: list[Any]) -> None:
+def _refuse_near_twins(feedback: Any) -> None:
     """In a file typed by hand, "Spam " beside "spam" is a slip, and it would tell the learner two outcomes apart."""
-    for action, row in enumerate(feedback):
+    for action, row in enumerate(feedback if isinstance(feedback, list) else ()):
         seen: dict[str, str] = {}
         for symbol in map(str, row if isinstance(row, list) else ()):
             twin = seen.setdefault(unicodedata.normalize("NFKC", symbol).casefold().strip().rstrip("."), symbol)
             if twin != symbol:
                 raise ValueError(
-                    f"feedback[{action}] has both {shown(twin)} and {shown(symbol)}. Spell them alike, "
+                    f"feedback[{action}] has both {excerpt(twin)} and {excerpt(symbol)}. Spell them alike, "
                     f'or add "version": {VERSION} to have symbols taken exactly as written'
                 )
 
@@ -111,7 +111,7 @@ def _numeric(value: Any, place: str, depth: int = 0) -> Any:
     """`value` with numbers in place of texts such as "1/3"."""
     if isinstance(value, str):
         if (found := number(value.strip())) is None:
-            raise ValueError(f"{place} is {shown(value)}, which is not a number")
+            raise ValueError(f"{place} is {excerpt(value)}, which is not a number")
         return found
     if not isinstance(value, list) or {str, list}.isdisjoint(map(type, value)):
         return value

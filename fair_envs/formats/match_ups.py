@@ -28,6 +28,7 @@ def fill_diagonal(payoffs: Numbers, names: list[list[str]]) -> None:
 def is_summary(lines: Numbers, names: list[str], across: list[str], edge: int) -> bool:
     """Whether the line at an edge seems to be no action, by its name and those `across` from it, or by its numbers."""
     own, others = ({name.casefold() for name in each if is_word(name)} for each in (names, across))
+    lines = lines[:, ~np.isnan(lines).any(axis=0)]
     name, line, rest = names[edge].casefold(), lines[edge], np.delete(lines, edge, axis=0)
     if _SUMMARY.fullmatch(name) or (name not in others and len(own & others) > (1 if others < own else 2)):
         return True

@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fair_envs.formats import note
-from fair_envs.formats.text import Stored, line_at, number, shown
+from fair_envs.formats.text import Stored, excerpt, line_at, number
 
 MAX_PAYOFFS = 10**8
 MAX_PLAYERS = 32
@@ -56,7 +56,7 @@ class _Tokens:
 
     def unexpected(self, wanted: str) -> ValueError:
         special = {"": "the end of the file", '"': "a quote that is never closed"}
-        return self.error(f"expected {wanted}, and found {special.get(self.current) or shown(self.current)}")
+        return self.error(f"expected {wanted}, and found {special.get(self.current) or excerpt(self.current)}")
 
     def skip(self, token: str) -> bool:
         return self.current == token and bool(self.take())

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fair_envs import checks
-from fair_envs.formats.text import Numbers, number, shown
+from fair_envs.formats.text import Numbers, excerpt, number
 
 _DELIMITERS, _SAMPLED_ROWS = "\t;, ", 200
 _THOUSANDS = re.compile(r"(?<![0-9])[1-9][0-9]{0,2}([.,])[0-9]{3}(?![0-9eE])")
@@ -30,7 +30,7 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
     def error(self, column: int, problem: str) -> ValueError:
-        cell = shown(self.at(column)) if self.at(column) else "empty"
+        cell = excerpt(self.at(column)) if self.at(column) else "empty"
         return ValueError(f"row {self.line}, column {column + 1} is {cell}{problem}")
 
 

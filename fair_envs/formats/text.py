@@ -31,7 +31,7 @@ def number(text: str) -> float | None:
     return None
 
 
-def shown(text: str) -> str:
+def excerpt(text: str) -> str:
     """A file's text, short enough for an error message."""
     return repr(text if len(text) <= 40 else f"{text[:37]}...")
 

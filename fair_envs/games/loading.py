@@ -21,7 +21,8 @@ def load_game(name_or_path: str | PathLike[str] | Game, family: str | None = Non
 
     With a `family` the game must be of it, or convert to it, as a two-player constant-sum game does to
     "fair_zero_sum". Options are a named game's parameters, arguments of the family's constructor, or say how to
-    read a file: `encoding`, and for CSV `labels`, `group_columns`, `loss_columns`, `delimiter` and `decimal`.
+    read a file: `encoding`, and for CSV `labels`, `missing`, `payoff_column`, `group_columns`, `loss_columns`,
+    `delimiter` and `decimal`.
     """
     kind = family_named(family).game_type if family else None
     if isinstance(name_or_path, Game):

@@ -87,3 +87,15 @@ def test_handwritten_structured_games_need_no_kind(load):
     assert load(".json", '{"routes": [[[0], []]], "costs": [["1/4"]]}').payoffs.tolist() == [[-0.25, 0]]
     with pytest.raises(ValueError, match="Did you mean 'polymatrix'"):
         load(".json", '{"kind": "polymatrx", "edges": []}')
+
+
+def test_only_a_file_with_a_version_tells_like_symbols_apart(tmp_path):
+    def symbols(first, second, version=""):
+        text = f'{{{version}"loss": [[0, 1]], "feedback": [["{first}", "{second}"]]}}'
+        (path := tmp_path / "game.json").write_text(text, "utf-8")
+        return load_game(path).seat().symbol_count
+
+    accents = "caf\u00e9", "cafe\u0301"
+    assert (symbols(*accents), symbols(*accents, '"version": 1, ')) == (1, 2)
+    with pytest.raises(ValueError, match="Spell them alike"):
+        symbols("spam", "Spam ")

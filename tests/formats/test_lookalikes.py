@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fair_envs import load_game
+
 DILEMMA = ',C,D\nC,"3,3","0,5"\nD,"5,0","1,1"\n'
 
 
@@ -78,3 +80,9 @@ def test_counters_and_prices_never_become_an_action(load, text, labels, shape):
 )
 def test_ordinary_small_games_raise_no_doubt(load, payoffs):
     assert load(".csv", "\n".join(",".join(map(str, row)) for row in payoffs)).payoffs.tolist() == payoffs
+
+
+def test_a_gap_does_not_hide_a_row_of_totals(tmp_path):
+    (path := tmp_path / "game.csv").write_text(",w,x,y,z\na,1,5,,2\nb,4,2,6,9\nc,3,8,1,1\nall,8,15,7,12\n")
+    with pytest.raises(ValueError, match="may be no action"):
+        load_game(path, missing=0)
