@@ -83,7 +83,7 @@ def _same(first: Result, second: Result, seat: int, run: int = 0) -> bool:
 
 def _hears_its_feedback(trial: _Trial) -> str | None:
     unread = [need for need in trial.agent.needs if need in FEEDBACK]
-    if unread and type(trial.agent).update is Agent.update and type(trial.agent).wire is Agent.wire:
+    if unread and not trial.agent.has_update() and type(trial.agent).wire is Agent.wire:
         return f"needs {unread[0]!r}, but has no method `update` to receive it"
     return None
 

@@ -115,6 +115,10 @@ class Agent:
         """The steps by which this agent plays through `port`."""
         return wired(self, port, lambda port: HostedSeat(self, port).wiring)
 
+    def has_update(self) -> bool:
+        """Whether anything would hear the feedback."""
+        return getattr(self.update, "__func__", None) is not Agent.update
+
     def is_plain(self) -> bool:
         """Whether the agent plays in Python, where it gets all that the game reveals and not just its `needs`."""
         return True

@@ -4,7 +4,7 @@ import collections
 import copy
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,15 +33,18 @@ def _are_possible(strategies: Numbers, actions: Numbers, runs: Any) -> bool:
     return True
 
 
-def _copied(name: str, view: Any, rows: Any) -> Any:
-    """A field's value in one run, or with a leading axis in several."""
-    if isinstance(view, tuple):
-        return [each[rows].copy() for each in view]
+def _copier(name: str, is_batched: bool) -> Callable[[Any, Any], Any]:
+    """From a field's view and a share's rows to its value in one run, or with a leading axis in a batch."""
     field = FIELDS[name]
     kind = int if field.choices else float
+    if name == "current_strategies":
+        return lambda views, rows: [view[rows].copy() for view in views]
     if field.size:
-        return view[rows].astype(kind)
-    return kind(view.item(rows, 0)) if type(rows) is int else view[rows, 0].astype(kind)
+        return lambda view, rows: view[rows].astype(kind)
+    return (lambda view, rows: view[rows, 0].astype(kind)) if is_batched else lambda view, run: kind(view.item(run))
+
+
+_COPIERS = {is_batched: {name: _copier(name, is_batched) for name in FIELDS} for is_batched in (False, True)}
 
 
 @functools.cache
@@ -69,10 +72,11 @@ class HostedSeat:
             *contexts,
             *["groups"] * bool(port.seat.groups and {"groups", "observation"}.isdisjoint(needs)),
         )
-        self._extras = {name for name in needs if name not in contexts and name not in port.shown}
-        self._extras |= {"observation"}.intersection(needs)  # a transition ends with one, in the last round too
-        after = (name for name, field in FIELDS.items() if name in port.shown and not field.is_context)
-        self._fields = [name for name in [*after, *sorted(self._extras)] if name != "t"]
+        extras = {name for name in needs if name not in contexts and name not in port.shown}
+        extras |= {"observation"}.intersection(needs)  # a transition ends with one, in the last round too
+        after = [name for name, field in FIELDS.items() if name in port.shown and not field.is_context]
+        self._shown = frozenset(after)
+        self._fields = [name for name in [*after, *sorted(extras)] if name != "t"]
         seen, heard = ([getattr(port, name) for name in names] for names in (self._contexts, self._fields))
         self.wiring = Wiring(
             strategy=[Host(self._choose, port.clock, port.strategy, port.submitted, *seen)],
@@ -115,8 +119,7 @@ class HostedSeat:
 
     def _choose(self, runs: range, clock: Numbers, strategies: Numbers, submitted: Numbers, *seen: Any) -> None:
         for learner, own, rows in self._playing(runs):
-            context = [_copied(name, view, rows) for name, view in zip(self._contexts, seen, strict=True)]
-            given = learner.strategy(_context_type(self._contexts)(*context) if seen[1:] else (*context, None)[0])
+            given = learner.strategy(self._context(seen, rows) if seen else None)
             batch = () if type(rows) is int else own.shape
             if not _written(given, strategies, rows, shape := batch + strategies.shape[1:]):
                 self._refuse(given, clock[own[0], 0], shape)
@@ -127,6 +130,11 @@ class HostedSeat:
                 if not (is_written and compiled(_are_possible)(strategies, submitted, own)):
                     raise InvalidStrategyError(f"{self.agent!r} drew {action!r}, which its strategy cannot give")
 
+    def _context(self, views: Sequence[Any], rows: Any) -> Any:
+        copiers = _COPIERS[self.agent.is_batched]
+        parts = [copiers[name](view, rows) for name, view in zip(self._contexts, views, strict=True)]
+        return _context_type(self._contexts)(*parts) if len(parts) > 1 else parts[0]
+
     def _refuse(self, given: Any, t: float, shape: tuple[int, ...]) -> None:
         each = f", in an array shaped {shape} with a row for each run" * self.agent.is_batched
         raise InvalidStrategyError(
@@ -135,11 +143,16 @@ class HostedSeat:
         )
 
     def _learn(self, runs: range, clock: Numbers, *views: Numbers) -> None:
-        shown = self._port.shown
-        heard = [pair for pair in zip(self._fields, views, strict=True) if pair[0] in shown or pair[0] in self._extras]
+        copiers = _COPIERS[self.agent.is_batched]
+        withheld = self._shown - self._port.shown  # in live use, what `observe` was not given
         for learner, own, rows in self._playing(runs):
-            fields = {name: _copied(name, view, rows) for name, view in heard}
-            learner.update(Feedback(t=int(clock.item(own.item(0), 0)), **fields))
+            if learner.has_update():
+                feedback = Feedback(t=int(clock.item(own.item(0))))
+                fields = vars(feedback)
+                for index, name in enumerate(self._fields):
+                    if name not in withheld:
+                        fields[name] = copiers[name](views[index], rows)
+                learner.update(feedback)
 
 
 def _written(given: Any, view: Numbers, rows: Any, shape: tuple[int, ...]) -> bool:

@@ -64,6 +64,12 @@ class Learners(Driver):
         self.go_on = Routine(self.memory, dict.fromkeys(self.learning + self.choosing))
         #: How many observations it has read, the count at which each copy's episode ends, and the next of those.
         self.calls, self.ends, self.first_end = 0, np.zeros(copies, np.int64), 0
+        #: Whether the caller has passed it to `predict`, and so may do that again.
+        self.is_callers = False
+
+    def is_spent(self, copies: int) -> bool:
+        """Whether it is free to begin this many new episodes, which costs far less than making another."""
+        return not self.is_callers and len(self.ends) == copies and self.calls >= self.ends.max()
 
 
 class Policy:
@@ -107,10 +113,12 @@ class Policy:
         if episode_start is not None:
             starts |= np.asarray(episode_start, dtype=bool)
         starting = int(np.count_nonzero(starts))
-        if state is None:
+        if state is not None:
+            state.is_callers = True
+        else:
             state = self._own
             # A state that was handed out earlier may still be in use, so a new beginning gets a new one.
-            if state is None or starting == len(batch):
+            if state is None or (starting == len(batch) and not state.is_spent(starting)):
                 state = self._own = Learners(self._agent, self._interface, len(batch))
                 starts[:], starting = True, len(batch)
         if len(state.ends) != len(batch):

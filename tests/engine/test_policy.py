@@ -81,3 +81,21 @@ def test_the_probability_of_an_action_includes_the_whole_floor_in_every_interfac
         action, state = policy.predict(observation)
         observation = env.step(action)[0]
     assert state.wiring.host.learner().chances == pytest.approx(wanted)
+
+
+def test_a_state_that_the_caller_uses_is_never_given_to_another_episode():
+    env = gym.make("FairZeroSum-v0", horizon=30)
+
+    def episode(policy, state=None, passes=False):
+        observation, actions = env.reset(seed=0)[0], []
+        for _ in range(30):
+            action, state = policy.predict(observation, state if passes else None)
+            observation = env.step(action)[0]
+            actions.append(action)
+        return actions, state
+
+    keeping, passed = (agents.Exp3IX().policy(env, seed=0) for _ in range(2))
+    (first, own), (second, reused) = episode(keeping), episode(keeping)
+    (wanted_first, callers), (wanted_second, fresh) = episode(passed, passes=True), episode(passed)
+    assert reused is own and fresh is not callers
+    assert first == wanted_first != second == wanted_second
