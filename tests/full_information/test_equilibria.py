@@ -147,3 +147,8 @@ def test_solve(arguments, status, texts, capsys):
     assert main(["solve", *arguments]) == status
     printed = "".join(capsys.readouterr())
     assert [text for text in texts if text not in printed] == [], printed
+
+
+def test_the_best_profile_is_the_best_correlated_equilibrium_only_if_it_is_stable():
+    assert load_game("stag_hunt").correlated_equilibrium().tolist() == [[1, 0], [0, 0]]
+    assert load_game("prisoners_dilemma").correlated_equilibrium() == pytest.approx(np.array([[0, 0], [0, 1]]))

@@ -120,7 +120,7 @@ def test_a_thousand_players_on_a_graph():
         values[i] += matrix @ x[j]
     regret = play(game, [Fixed(each) for each in x], 10, checkpoints=[]).regret[0, -1]
     np.testing.assert_allclose(regret, 10 * (values.max(axis=1) - (x * values).sum(axis=1)), atol=1e-12)
-    assert str(game) == "random_polymatrix(players=1000) (1,000 players, 3 actions)"
+    assert str(game) == "random_polymatrix(players=1000) (1,000 players, 3 actions each)"
     with pytest.raises(ValueError, match=r"about 10\^480 entries"):
         _ = game.payoffs
 

@@ -20,7 +20,6 @@ from fair_envs.seats.seat import Seat, Shape
 
 MAX_ENTRIES = 10**8
 MAX_PLAYERS = 32  # of a table, which has an axis for each
-_SPELLED_OUT = 12  # the most players whose action counts a printout lists
 
 
 def check_size(shape: Sequence[int]) -> None:
@@ -217,6 +216,7 @@ class FullInformationGame(Game):
         return gains
 
     def seat(self, index: int = 0, horizon: int | None = None) -> Seat:
+        index = checks.whole("seat", index, 0, len(self.shape) - 1)
         return Seat(
             index,
             shape=self.shape,
@@ -259,13 +259,6 @@ class FullInformationGame(Game):
 
     def _summary(self) -> list[str]:
         return [*range_summary(self._scale, -1, 1), *[f"noise {self.noise:g}"] * bool(self.noise)]
-
-    def __str__(self) -> str:
-        if len(self.shape) <= _SPELLED_OUT:
-            return super().__str__()
-        counts = " to ".join(map(str, sorted({min(self.shape), max(self.shape)})))
-        parts = [f"{len(self.shape):,} players", f"{counts} actions", *self._summary()]
-        return f"{self.name or type(self).__name__} ({', '.join(parts)})"
 
 
 def _anarchy(best: float, worst: float, rounding: float) -> float:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from fair_envs.engine.numerics import Numbers
+from fair_envs.games.full_information.equilibria.nash import pure_equilibria
 
 MAX_COEFFICIENTS, MAX_CONSTRAINTS = 10**7, 5_000
 _TIGHT = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
@@ -23,6 +24,9 @@ def refusal(shape: tuple[int, ...], coarse: bool) -> str | None:
 
 def correlated_equilibrium(payoffs: Numbers, worth: Numbers, coarse: bool) -> Numbers:
     """The one with the highest mean `worth`. There is a constraint for each deviation: that it gains nothing."""
+    is_top = worth == worth.max()
+    if is_top.sum() == 1 and pure_equilibria(payoffs)[is_top].all():
+        return is_top.astype(float)
     from scipy import sparse
     from scipy.optimize import linprog
 

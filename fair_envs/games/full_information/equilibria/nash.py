@@ -75,11 +75,16 @@ def _undominated(payoffs: Numbers) -> list[Any]:
     return kept
 
 
-def _pure(payoffs: Numbers) -> list[list[Numbers]]:
-    shape: tuple[int, ...] = payoffs.shape[1:]
-    is_stable = np.ones(shape, bool)
+def pure_equilibria(payoffs: Numbers) -> Any:
+    """For each profile, whether it is one."""
+    is_stable = np.ones(payoffs.shape[1:], bool)
     for player, table in enumerate(payoffs):
         is_stable &= table >= table.max(axis=player, keepdims=True) - _TIE
+    return is_stable
+
+
+def _pure(payoffs: Numbers) -> list[list[Numbers]]:
+    shape, is_stable = payoffs.shape[1:], pure_equilibria(payoffs)
     most = min(MAX_LISTED, 10**8 // sum(shape))
     checks.whole("the number of pure equilibria", int(is_stable.sum()), 0, most)
     return [
