@@ -1,7 +1,7 @@
 """The match behind every environment: some copies of an episode, in step, with some seats left open."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from fair_envs.games.family import Family, family_named
 from fair_envs.games.game import Game
 from fair_envs.kit.agent import Agent, as_agent
 from fair_envs.matches.match import Match, Round, check_seating, looks_ahead
+from fair_envs.matches.policy_regret import POLICY_REGRET
 from fair_envs.seats.admission import CannotPlayError
 from fair_envs.seats.observation import checked_kind
 from fair_envs.seats.policy import Interface
@@ -90,6 +91,11 @@ class Episodes:
             actions, options = None, options | {"actions": actions}
         self._choice, self._metrics = choose(family, game, options), checks.names(metrics or ())
         game = self._choice.game
+        if POLICY_REGRET in self._metrics:
+            raise ValueError(
+                f"an environment cannot measure {POLICY_REGRET}, which plays each episode again for every action; "
+                f"seat the agent, or agents.Pretrained(model), in play(..., metrics={POLICY_REGRET!r})"
+            )
         if self._choice.conflict and seats != [0]:
             raise ValueError(self._choice.conflict)
         self.horizon = _horizon(horizon, max_episode_steps, game, family)
@@ -237,6 +243,11 @@ class Episodes:
         measures, strategies = self.measure(match, [snapshot], [played])
         return {name: values[:, 0] for name, values in measures.items()}, [values[:, 0] for values in strategies]
 
+    def regrets(self) -> Numbers:
+        """The regrets so far, shaped (copies, seats). In a short episode all the measures cost more than its rounds."""
+        self.match.snapshot()  # brings the ledger up to date
+        return self.match.rules.regret(_Ledger(self.match), np.array([self.played], float))[:, 0]
+
     def members(self) -> dict[str, NDArray[np.int64]]:
         """For infos, what a Mixture drew in each copy. With several such opponents it has a column for each."""
         if not self._draws:
@@ -249,6 +260,24 @@ class Episodes:
         if player not in self._indices:
             raise checks.unknown("open seat", player, self._indices)
         return self.seats[self._indices[player]]
+
+
+class _Ledger(Mapping[str, Numbers]):
+    """A match's ledger as one checkpoint. A slot is read only if it is asked for."""
+
+    def __init__(self, match: Match) -> None:
+        self._memory, self._slots, self._read = match.memory, match.rules.ledger, dict[str, Numbers]()
+
+    def __getitem__(self, name: str) -> Numbers:
+        if name not in self._read:
+            self._read[name] = self._memory.read(self._slots[name])[:, None]
+        return self._read[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._slots)
+
+    def __len__(self) -> int:
+        return len(self._slots)
 
 
 def _horizon(given: float | None, limit: int | None, game: Game, family: Family) -> int:

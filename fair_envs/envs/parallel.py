@@ -89,7 +89,7 @@ class GameParallelEnv(EverySeat):
         if not is_over:
             return observations, rewards, self._nobody.copy(), self._nobody.copy(), infos
         self.agents = []
-        for info, regret in zip(infos.values(), self.metrics()["regret"].tolist(), strict=True):
+        for info, regret in zip(infos.values(), self.episodes.regrets()[0].tolist(), strict=True):
             # SuperSuit passes this flag on, and Stable-Baselines3 bootstraps only if it is there.
             info |= {"regret": regret, "TimeLimit.truncated": True}
         return observations, rewards, self._nobody.copy(), dict.fromkeys(self._seats, True), infos
@@ -121,17 +121,25 @@ class _InTurns(parallel_to_aec_wrapper[str, NDArray[Any], Any]):
     def step(self, action: Any) -> None:
         if not self.agents:
             raise ResetNeeded("no episode is under way; call reset()")
-        if self.truncations[self.agent_selection]:
-            self._was_dead_step(action)
-            return
-        seat, after = self._turns[self.agent_selection]
-        seat.take(seat.checked(action) if seat.mixed else action)  # refuse it now, not when the last seat has moved
-        if after and self.agent_selection == self.agents[0]:
-            self._clear_rewards()
-        elif not after:
+        player, first = self.agent_selection, self.possible_agents[0]
+        (seat, after), is_over = self._turns[player], self.truncations[player]
+        if is_over:
+            self._retire(player, action)
+        else:
+            seat.take(seat.checked(action) if seat.mixed else action)  # refuse it now, not once all seats have moved
+        if not (after or is_over):
             self._observations, self.rewards, self.terminations, self.truncations, self.infos = self.env.play_round()
             self._cumulative_rewards = self.rewards.copy()
-        self.agent_selection = after or self.agents[0]
+        elif player == first:
+            self.rewards = dict.fromkeys(self.rewards, 0)
+        self.agent_selection = after or first
+
+    def _retire(self, player: str, action: Any) -> None:
+        """PettingZoo's `_was_dead_step`, without its pass over all seats for each one."""
+        if action is not None:
+            raise ValueError(f"the episode has ended, so the only valid action of {player} is None")
+        del self.agents[0], self.rewards[player], self._cumulative_rewards[player]
+        del self.terminations[player], self.truncations[player], self.infos[player]
 
 
 in_turns = GameParallelEnv.in_turns

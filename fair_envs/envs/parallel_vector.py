@@ -80,7 +80,7 @@ class GameParallelVectorEnv(CopiesAdapter, EverySeat):
         infos = {player: self._info.copy() for player in self._seats}
         if not is_over:
             return observations, rewards, self._zeros(bool), self._zeros(bool), infos
-        for info, regrets in zip(infos.values(), self.metrics()["regret"].T.copy(), strict=True):
+        for info, regrets in zip(infos.values(), self.episodes.regrets().T.copy(), strict=True):
             info["regret"] = regrets
         self.agents, self._resets_next = [], self.autoreset_mode == AutoresetMode.NEXT_STEP
         if self.autoreset_mode == AutoresetMode.SAME_STEP:

@@ -43,8 +43,8 @@ class GameEnv(Adapter, gymnasium.Env[NDArray[Any], Any]):
         return {key: drawn[0] if drawn.ndim > 1 else drawn.item() for key, drawn in self.episodes.members().items()}
 
     def _final_info(self) -> dict[str, Any]:
-        regret = self.metrics()["regret"][self._seat.interface.seat.index]
-        return {"regret": float(regret), **self._members(), **self._info}
+        regret = self.episodes.regrets().item(0, self._seat.interface.seat.index)
+        return {"regret": regret, **self._members(), **self._info}
 
     def close(self) -> None:
         self.episodes.close()

@@ -52,6 +52,8 @@ class GameVectorEnv(CopiesAdapter, VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._info = {key: checks.frozen(each) for key, each in self._masked(info_of_copies(self.episodes)).items()}
+        # TorchRL, which needs same-step resets, fails on words outside `final_info`.
+        self._earlier_info = {} if self.autoreset_mode == AutoresetMode.SAME_STEP else self._info
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -74,8 +76,8 @@ class GameVectorEnv(CopiesAdapter, VectorEnv[Any, Any, Any]):
         is_over = self.episodes.advance()
         observations, rewards = seat.all_observations.copy(), seat.all_rewards.copy()
         if not is_over:
-            return observations, rewards, np.zeros(count, bool), np.zeros(count, bool), self._info.copy()
-        regrets = self.metrics()["regret"][:, seat.interface.seat.index].copy()
+            return observations, rewards, np.zeros(count, bool), np.zeros(count, bool), self._earlier_info.copy()
+        regrets = self.episodes.regrets()[:, seat.interface.seat.index].copy()
         info = self._masked({"regret": regrets, **self.episodes.members()}) | self._info
         self._resets_next = self.autoreset_mode == AutoresetMode.NEXT_STEP
         if self.autoreset_mode == AutoresetMode.SAME_STEP:

@@ -235,6 +235,10 @@ class Rules(ABC):
         The ledger's arrays are shaped (runs, checkpoints, *slot.shape). `rounds` is at least 1.
         """
 
+    def regret(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> Numbers:
+        """That one metric, which ends each of an environment's episodes. Override this if it is quicker alone."""
+        return self.measure(ledger, rounds)["regret"]
+
 
 class Scale(NamedTuple):
     """The map from the standard range to the user's units: offset + unit * x."""

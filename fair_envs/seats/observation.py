@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from fair_envs import checks
 from fair_envs.engine.memory import per_run, zeros
-from fair_envs.engine.numerics import Numbers, copy, fill, fma, kernel, maximum, minimum, one_hot, outer, where
+from fair_envs.engine.numerics import Numbers, any_run, copy, fill, fma, kernel, maximum, minimum, one_hot, outer, where
 from fair_envs.engine.routine import Call, Step
 from fair_envs.seats.fields import FIELDS, offered, revealed
 from fair_envs.seats.port import Port, Wiring
@@ -239,10 +239,12 @@ def _accumulate(
 ) -> None:
     (visits, sums), (shares, means, uncertainty) = totals, shown
     for cell in range(len(weights)):
-        visits[cell] += weights[cell]
+        if any_run(weights[cell] != 0):
+            visits[cell] += weights[cell]
+            uncertainty[cell] = 1 / math.sqrt(1 + visits[cell])
+            for index in range(len(values)):
+                at = cell * len(values) + index
+                sums[at] = fma(weights[cell], values[index], sums[at])
+                means[at] = sums[at] / maximum(visits[cell], 1.0)
+    for cell in range(len(weights)):
         shares[cell] = visits[cell] / t
-        uncertainty[cell] = 1 / math.sqrt(1 + visits[cell])
-        for index in range(len(values)):
-            at = cell * len(values) + index
-            sums[at] = fma(weights[cell], values[index], sums[at])
-            means[at] = sums[at] / maximum(visits[cell], 1.0)

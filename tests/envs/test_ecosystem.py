@@ -198,3 +198,30 @@ def test_a_reactive_policy_needs_memory():
 def test_memory_never_shows_a_hidden_outcome():
     with pytest.raises(ValueError, match="not shown"):
         gym.make(SPAM, memory=1)
+
+
+def test_under_same_step_resets_words_are_only_in_the_final_info():
+    envs = gym.make_vec(SPAM, 2, horizon=2, autoreset_mode="SameStep")
+    first, last = (step[4] for step in episode(envs, [0, 0]))
+    assert first == {} and "reward_mode" not in last
+    assert last["final_info"]["reward_mode"].tolist() == ["estimated"] * 2
+
+
+def test_policy_regret_is_refused_with_the_way_to_get_it():
+    with pytest.raises(ValueError, match=r"again for every action.*play\("):
+        gym.make(FULL, metrics="policy_regret")
+
+
+def test_in_turns_each_seat_sees_its_last_round_and_then_leaves():
+    env = pettingzoo.make("aec", "fair_envs/full_information-v0", game="prisoners_dilemma", horizon=1)
+    env.reset()
+    env.step([1, 0]), env.step([0, 1])
+    with pytest.raises(ValueError, match="None"):
+        env.step([1, 0])
+    endings = []
+    for player in env.agent_iter():
+        _, reward, _, truncated, info = env.last()
+        endings.append((player, reward, truncated, info["regret"]))
+        env.step(None)
+    assert endings == [("player_0", 0, True, pytest.approx(1)), ("player_1", 5, True, 0)]
+    assert not (env.agents or env.rewards or env.infos or env.truncations)

@@ -127,6 +127,8 @@ def test_the_native_vector_environment_matches_sync_mode(name, form, game, copie
             ours, theirs = native.step(action), sync.step(action)
             for info in (ours[4], theirs[4]):
                 info["final_obs"] = np.stack(info.get("final_obs", [0]))
+            if mode == AutoresetMode.SAME_STEP:  # ours has words only in final_info
+                theirs[4].pop("reward_mode", None), theirs[4].pop("_reward_mode", None)
             np.testing.assert_equal(ours, theirs)
             assert ours[0] in native.observation_space
 

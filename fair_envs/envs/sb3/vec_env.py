@@ -119,7 +119,7 @@ class GameVecEnv(VecEnv, CopiesAdapter):
 
     def _final_infos(self, observations: NDArray[Any]) -> Infos:
         episodes = self.episodes
-        regrets = self.metrics()["regret"][:, list(episodes.seats)].ravel().tolist()
+        regrets = episodes.regrets()[:, list(episodes.seats)].ravel().tolist()
         infos, timing = self._members(), {"l": episodes.horizon, "t": time.time() - self._began}
         for info, observation, regret, total in zip(infos, observations, regrets, self._returns.tolist(), strict=True):
             info |= {**episodes.info, "TimeLimit.truncated": True, "terminal_observation": observation}
