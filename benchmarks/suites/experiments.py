@@ -64,7 +64,7 @@ def drawing_nothing(rounds):
 
 
 def comparisons():
-    yield from (many_games(10**5), many_games(10**6), drawing_nothing(10**6))
+    yield from (*map(many_games, (10**4, 10**5, 10**6)), drawing_nothing(10**6))
     # Costing under 20% more is running at over 1 / 1.2 of the speed.
     for size in ((1000, 1, 1000), (1000, 1, 10_000), (1000, 4, 1000), (1000, 16, 10_000)):
         yield Comparison(experiment(*size), calls(*size), 0.834, np.testing.assert_array_equal)

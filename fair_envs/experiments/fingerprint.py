@@ -4,7 +4,7 @@
 - Each module of the user's that those are in, hold or import counts by its syntax tree, so comments do not.
 - In those modules, and in a script or notebook, so does the present value of every name that the code mentions.
 - Files and folders that any text among all this names count by their contents.
-- Libraries count by version, and fair-envs by its source.
+- Libraries count by version. The source of fair-envs is left to `sources.own_stamp`, which stored keys also hold.
 """
 
 import contextlib
@@ -12,6 +12,7 @@ import copyreg
 import dis
 import functools
 import hashlib
+import json
 import re
 import sys
 from collections.abc import Iterator
@@ -23,10 +24,14 @@ import numpy as np
 
 from fair_envs.experiments import sources
 from fair_envs.experiments.named_files import NamedFiles
+from fair_envs.games.game import Game
+from fair_envs.kit.agent import Agent
 
 _PLAIN = frozenset({type(None), bool, int, float, complex, type(Ellipsis), range})
 _MODULE_AND_NAME = re.compile(r"([\w.]+):[\w.]+")
 _CONTAINERS = (dict, list, set)
+#: Those of our agents that may hand their play to libraries, and those libraries.
+_RL_AGENTS, _RL_LIBRARIES = "fair_envs.agents.rl.", ("stable_baselines3", "torch")
 #: Class attributes that say nothing of behaviour, or that Python adds as a class is used.
 _BOOKKEEPING = frozenset(
     "__dict__ __weakref__ __doc__ __module__ __slotnames__ __annotations__ __annotate_func__ __annotations_cache__ "  # noqa: SIM905
@@ -43,7 +48,7 @@ class Fingerprint(NamedTuple):
     """The digest, and what another process needs in order to behave alike.
 
     Attributes:
-        stamps: For each package that it must have, that package's `sources.stamp`.
+        stamps: For each library that it must have, that library's `sources.stamp`.
         functions: The user's own functions, which are sent to it, as are the user's `modules`.
         importable: Those of the modules that the code may import while it plays.
         is_ours: Whether all the code is that of fair-envs and of libraries that it calls.
@@ -62,24 +67,38 @@ class Fingerprints:
 
     def __init__(self) -> None:
         self._walks: dict[tuple[type, ...], _Walk] = {}
-        self._files, self._own_stamp = NamedFiles(), sources.own_stamp()
+        self._files = NamedFiles()
 
     def of(self, *things: Any) -> Fingerprint:
         kinds = tuple(map(type, things))
         if kinds not in self._walks:
-            self._walks[kinds] = _Walk(kinds, self._files, self._own_stamp)
-        return self._walks[kinds].continued(things)
+            self._walks[kinds] = _Walk(kinds, self._files)
+        walk = self._walks[kinds]
+        if len(things) == 1 and isinstance(things[0], Game) and walk.fingerprint.is_ours:
+            with contextlib.suppress(TypeError):  # our games are mostly plain data, which needs no walk
+                text = walk.fingerprint.digest + _as_json(things[0].arguments())
+                return Fingerprint(hashlib.sha256(text.encode()).hexdigest(), *walk.fingerprint[1:])
+        return walk.continued(things)
+
+
+def _array_digest(array: Any) -> tuple[str, tuple[int, ...], str]:
+    if not (type(array) is np.ndarray or isinstance(array, np.generic)) or array.dtype.hasobject:
+        raise TypeError(f"a {type(array).__name__} is not an array of numbers")
+    return array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).hexdigest()
+
+
+_as_json = json.JSONEncoder(default=_array_digest, check_circular=False).encode
 
 
 class _Walk:
     """Turns objects into plain data, and collects the modules, names and texts that they lead to."""
 
-    def __init__(self, kinds: tuple[type, ...], files: NamedFiles, own_stamp: str) -> None:
+    def __init__(self, kinds: tuple[type, ...], files: NamedFiles) -> None:
         self._files, self._is_library = files, functools.cache(sources.is_library)
         # An installed agent's own package is read like the user's, since it may change without a new version.
         self._opened = {kind.__module__.partition(".")[0] for kind in kinds} - sys.stdlib_module_names
         self._seen: dict[int, tuple[int, Any]] = {}
-        self._stamps = {sources.ENGINE: own_stamp}
+        self._stamps: dict[str, str] = {}
         self._functions: list[FunctionType] = []
         self._modules: set[str] = set()
         self._scopes: dict[int, dict[str, Any]] = {}
@@ -91,19 +110,15 @@ class _Walk:
         self._held: set[int] = set()
         self._texts: set[str] = set()
         self._digest = ""
-        self._absorb(kinds)
+        self.fingerprint = self._absorb(kinds)
 
     def continued(self, things: Any) -> Fingerprint:
         """The fingerprint of the classes walked so far and of `things`. This walk stays as it is."""
         walk = object.__new__(_Walk)
         vars(walk).update({key: part.copy() if type(part) in _CONTAINERS else part for key, part in vars(self).items()})
-        walk._absorb(things)
-        words = walk._names | {part for text in walk._texts for part in re.split("[.:]", text)} if walk._modules else ()
-        importable = {name for name in walk._modules if name.rpartition(".")[2] in words} - {"__main__"}
-        is_ours = not (walk._scopes or walk._trees)
-        return Fingerprint(walk._digest, walk._stamps, walk._functions, walk._modules, importable, is_ours)
+        return walk._absorb(things)
 
-    def _absorb(self, thing: Any) -> None:
+    def _absorb(self, thing: Any) -> Fingerprint:
         found = [self._digest, self._describe(thing)]
         while unread := self._unread_values():
             self._values_read.update(unread)
@@ -111,6 +126,10 @@ class _Walk:
         named = self._files.near(self._folders(), frozenset(self._texts)) if self._scopes else []
         found += sorted(self._trees.values()), named, sorted(self._stamps.items())
         self._digest = hashlib.sha256(ascii(found).encode()).hexdigest()
+        words = self._names | {part for text in self._texts for part in re.split("[.:]", text)} if self._modules else ()
+        importable = {name for name in self._modules if name.rpartition(".")[2] in words} - {"__main__"}
+        is_ours = not (self._scopes or self._trees)
+        return Fingerprint(self._digest, self._stamps, self._functions, self._modules, importable, is_ours)
 
     def _folders(self) -> frozenset[Path]:
         files = [scope.get("__file__") for scope in self._scopes.values()]
@@ -196,7 +215,7 @@ class _Walk:
         if kind in (bytes, bytearray):
             return hashlib.sha256(thing).digest()
         if (kind is np.ndarray or isinstance(thing, np.generic)) and not thing.dtype.hasobject:
-            return thing.dtype.str, thing.shape, hashlib.sha256(thing.tobytes()).digest()
+            return _array_digest(thing)
         if kind in (set, frozenset):
             return "set", [self._describe(part) for part in sorted(thing, key=repr)]
         if kind is CodeType:
@@ -261,6 +280,8 @@ class _Walk:
             return type(thing).__name__, self._describe(thing.__func__)
         if isinstance(thing, functools.cached_property):
             return self._describe(thing.func)
+        if isinstance(thing, Agent) and type(thing).__module__.startswith(_RL_AGENTS) and thing.is_plain():
+            self._stamps |= {package: sources.stamp(package) for package in _RL_LIBRARIES}
         state = getattr(thing, "__dict__", {})
         if "__wrapped__" in state and type(thing).__module__.partition(".")[0] in ("functools", "numba"):
             return self._describe(state["__wrapped__"])

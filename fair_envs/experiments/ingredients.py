@@ -38,6 +38,12 @@ class Ingredient:
     things: tuple[Any, ...]
     fingerprint: Fingerprint
 
+    @property
+    def layout(self) -> tuple[Any, ...]:
+        """Equal for games that have the same seats and metrics, and that one call of `play` takes together."""
+        (game,) = self.things
+        return type(game), game.shape, game.max_rounds, game.structure()
+
     @functools.cached_property
     def settings(self) -> str:
         """What a stored result says of it, as JSON."""
@@ -72,6 +78,8 @@ class Listing:
         self._name, self._label = options.pop("name"), options.pop("label", None)
         if self._label is not None and not (isinstance(self._label, str) and self._label):
             raise ValueError(f"label must be some text, not {self._label!r}")
+        if self._label == SELF and not is_game:
+            raise ValueError(f"{SELF!r} stands for self-play, so no player can have that label")
         self._make, parameters = self._game_maker(options) if is_game else self._agent_maker(options)
         self.swept: dict[str, Any] = {}
         self._fixed: dict[str, Any] = {}
@@ -92,14 +100,16 @@ class Listing:
 
     def _game_maker(self, options: dict[str, Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
         source, own = self._name, {}
-        if isinstance(source, str) and source in MAKERS:
+        if isinstance(source, Game):
+            if not options:
+                return lambda: source, {}
+            own = dict(inspect.signature(type(source)).parameters)
+        elif isinstance(source, str) and source in MAKERS:
             own = dict(inspect.signature(MAKERS[source]).parameters)
         elif isinstance(source, os.PathLike) or (isinstance(source, str) and Path(source).suffix):
             source = self._folder / source
             listed = inspect.Parameter("columns", inspect.Parameter.KEYWORD_ONLY, annotation="Sequence")
             own = dict.fromkeys(formats.reading_options(source), listed)
-        elif isinstance(source, Game) and options:
-            own = dict(inspect.signature(type(source)).parameters)
         kinds = [family.game_type for family in FAMILIES.values()] if any(map(is_list, options.values())) else []
         shared = {key: value for kind in kinds for key, value in inspect.signature(kind).parameters.items()}
         return functools.partial(load_game, source), shared | own

@@ -45,26 +45,46 @@ class Piece(NamedTuple):
 Bundle = list[Piece]
 
 
-def pieces_of(key: str, recipe: Recipe, gaps: Iterable[range]) -> Iterator[Piece]:
-    """Pieces that cover these runs. Compiled matches are cut at whole groups of lanes."""
-    players, game, gaps = recipe.players, recipe.game.things[0], list(gaps)
+def pieces_of(missing: Iterable[tuple[str, Recipe, list[range]]]) -> Iterator[Piece]:
+    """Pieces that cover the missing runs of each key."""
+    cuts: dict[Hashable, _Cut] = {}
+    for key, recipe, gaps in missing:
+        if not (runs := sum(map(len, gaps))):
+            continue
+        call = recipe.game.layout, *recipe[1:-1]  # all but the game's own tables and its first run
+        if (cut := cuts.get((call, runs))) is None:
+            cut = cuts[call, runs] = _cut(recipe, runs, call)
+        for gap in gaps:
+            for start in range(0, len(gap), cut.runs):
+                own = gap[start : start + cut.runs]
+                yield Piece(key, recipe, own, _CALL + cut.cost * len(own), cut.call or (key, own.start), cut.author)
+
+
+class _Cut(NamedTuple):
+    """How like cells are cut: the runs in a piece, the cost of one run, and the call that they share, if any."""
+
+    runs: int
+    cost: float
+    call: tuple[Any, ...] | None
+    author: tuple[str, ...]
+
+
+def _cut(recipe: Recipe, runs: int, call: tuple[Any, ...]) -> _Cut:
+    """Compiled matches are cut at whole groups of lanes."""
+    players, game = recipe.players, recipe.game.things[0]
     author = tuple(part.fingerprint.digest for part in (recipe.agent, recipe.opponent) if not part.fingerprint.is_ours)
     author = author or (type(game).__name__,) * (not recipe.game.fingerprint.is_ours)
     in_python = sum(_PLAIN_NETWORK if p.draws_own_action else _PLAIN_ROUND for p in players if p.is_plain())
     compiled = sum(game.shape) * _COMPILED_ACTION + sum("observation" in p.needs for p in players) * _COMPILED_NETWORK
     each, least = recipe.horizon * (in_python + compiled), 1 if in_python else WIDTH
     most = _most_runs(recipe)
-    size, runs = min(most, least * max(1, int(_BUNDLE_SECONDS / each / least))), sum(map(len, gaps))
+    size = min(most, least * max(1, int(_BUNDLE_SECONDS / each / least)))
     if recipe.batched_runs:  # gaps are then whole blocks too
         size, each = _BATCHED_RUNS, each / min(recipe.batched_runs, WIDTH)
     elif runs > 1 and runs * each > 20 * _CALL and not (in_python or author) and _draws_nothing(recipe):
         size, each = most, each / min(most, runs)
     can_share = not (in_python or recipe.batched_runs) and runs <= _FEW_RUNS and math.prod(game.shape) <= _SMALL_GAME
-    shared = (type(game), game.shape, game.structure(), *recipe._replace(first_run=0)[1:]) if can_share else None
-    for gap in gaps:
-        for start in range(0, len(gap), size):
-            own = gap[start : start + size]
-            yield Piece(key, recipe, own, _CALL + each * len(own), shared or (key, own.start), author)
+    return _Cut(size, each, call if can_share else None, author)
 
 
 def _most_runs(recipe: Recipe) -> int:

@@ -1,12 +1,12 @@
 """Checking a whole experiment and expanding it into cells, before anything is played."""
 
-import contextlib
 import dataclasses
 import functools
 import hashlib
 import itertools
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -84,11 +84,6 @@ def agents_in(item: Any) -> list[tuple[Variant, Agent]]:
     return [(each.variant, each.things[0]) for each in Listing(item, False).ingredients(Fingerprints())]
 
 
-def _metrics_of(game: Game) -> list[str]:
-    measured = list(play(game, "uniform", 1, metrics=()).metrics)
-    return [*measured, *game.optional_metrics, *[POLICY_REGRET] * ("mean_payoff" in measured)]
-
-
 class _Asked(NamedTuple):
     """A cell, with the place in the file that asks for it."""
 
@@ -103,6 +98,10 @@ class _Planner:
         self._spec, self._folder, self._fingerprints = spec, folder, Fingerprints()
         self._problems: list[str] = []
         self._titled: dict[tuple[bool, str], Ingredient] = {}
+        self._namesakes: dict[tuple[bool, str], dict[str, Ingredient]] = defaultdict(dict)
+        self._known_metrics: dict[Hashable, list[str]] = {}
+        self._refusals: dict[Hashable, str] = {}
+        self._usual_opponents: dict[type, list[Ingredient]] = {}
         self._asked: dict[tuple[Any, ...], _Asked] = {}
         self._scored: dict[tuple[Ingredient, Ingredient], str] = {}
         self._made_twins: dict[tuple[Ingredient, str], Ingredient] = {}
@@ -110,33 +109,31 @@ class _Planner:
         self._nobody = Seats(None, folder).ingredients(self._fingerprints)
         self._size = 0
 
-    @contextlib.contextmanager
-    def _blaming(self, key: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # a user's constructor may raise anything
-            expected = isinstance(error, ValueError | TypeError | OSError | ImportError)
-            self._problems.append(f"{key}: {error if expected else repr(error)}")
+    def _blame(self, key: str, error: Exception) -> None:
+        """Note the error and go on. It may be of any kind, since users' constructors run."""
+        expected = isinstance(error, ValueError | TypeError | OSError | ImportError)
+        self._problems.append(f"{key}: {error if expected else repr(error)}")
 
     def cells(self) -> list[tuple[Cell, Recipe]]:
         for index, sweep in enumerate(self._spec.sweeps()):
             self._add(sweep, f"match[{index}].")
-        for (game, _, opponent, _), asked in self._asked.items():
+        for game, agent, opponent, _ in self._asked:
             # One reactive player changes the metric for all who are ranked together.
-            if (game, opponent) not in self._scored and ranked_by(
-                game.things[0], asked.recipe.players[1:]
-            ) == POLICY_REGRET:
-                has_payoff = POLICY_REGRET in _metrics_of(game.things[0])
+            others = (opponent.things or agent.things) if len(game.things[0].shape) > 1 else ()
+            if (game, opponent) not in self._scored and ranked_by(game.things[0], others) == POLICY_REGRET:
+                has_payoff = POLICY_REGRET in self._metrics_of(game)
                 self._scored[game, opponent] = POLICY_REGRET if has_payoff else "regret"
         planned = []
-        for (game, _, opponent, _), asked in self._asked.items():
+        for (game, agent, opponent, _), asked in self._asked.items():
             if self._scored.get((game, opponent)) == POLICY_REGRET:
                 metrics = tuple(sorted({*asked.recipe.metrics, POLICY_REGRET}))
                 asked = asked._replace(recipe=asked.recipe._replace(metrics=metrics))
-            if any(player.is_batched for player in asked.recipe.players):
+            if any(player.is_batched for player in agent.things + opponent.things):
                 asked = asked._replace(recipe=asked.recipe._replace(batched_runs=asked.runs))
-            with self._blaming(asked.place):
+            try:
                 planned.append((self._cell(game, asked), asked.recipe))
+            except Exception as error:
+                self._blame(asked.place, error)
         if self._problems:
             raise refused(self._problems)
         return planned
@@ -149,7 +146,7 @@ class _Planner:
         games, agents, opponents = (self._ingredients(found, index == 0) for index, found in enumerate(listings))
         for ingredient in games:
             game = ingredient.things[0]
-            metrics = self._metrics(game, sweep, place)
+            metrics = self._metrics(ingredient, sweep, place)
             if not (sweep.rounds or game.max_rounds):
                 self._problems.append(f"{place}rounds: this key is required, here or at the top")
                 continue
@@ -192,43 +189,63 @@ class _Planner:
         for index, item in enumerate(items):
             full = f"{place}{key}" + f"[{index}]" * (len(items) > 1 or key != "game")
             is_seats = key == "opponents" and (is_list(item) or (isinstance(item, str) and item == SELF))
-            with self._blaming(full):
+            try:
                 found[full] = Seats(item, self._folder) if is_seats else Listing(item, key == "game", self._folder)
+            except Exception as error:
+                self._blame(full, error)
         return found
 
     def _ingredients(self, listings: dict[str, Listing | Seats], are_games: bool) -> list[Ingredient]:
         ingredients: list[Ingredient] = []
         for key, listing in listings.items():
-            with self._blaming(key):
-                ingredients += [
-                    self._distinct(ingredient, are_games) for ingredient in listing.ingredients(self._fingerprints)
-                ]
+            try:
+                ingredients += [self._distinct(each, are_games) for each in listing.ingredients(self._fingerprints)]
+            except Exception as error:
+                self._blame(key, error)
         return ingredients
 
     def _distinct(self, ingredient: Ingredient, is_game: bool) -> Ingredient:
         """The one ingredient of this title. Different things with one title are numbered apart."""
-        label, count = ingredient.variant.label, 1
-        while True:
+        variant, digest = ingredient.variant, ingredient.fingerprint.digest
+        namesakes = self._namesakes[is_game, variant.title]
+        count = len(namesakes)
+        while digest not in namesakes:
+            if (count := count + 1) > 1:
+                ingredient.variant = variant._replace(label=f"{variant.label} #{count}")
             holder = self._titled.setdefault((is_game, ingredient.variant.title), ingredient)
-            if holder.fingerprint.digest == ingredient.fingerprint.digest:
-                return holder
-            count += 1
-            ingredient.variant = ingredient.variant._replace(label=f"{label} #{count}")
+            if holder.fingerprint.digest == digest:
+                namesakes[digest] = holder
+        return namesakes[digest]
 
     def _usual(self, game: Game) -> list[Ingredient]:
         """The opponent that the family's environment has by default."""
-        opponent = as_agent(family_of(game).opponent)
-        return [self._distinct(Listing(opponent, False, self._folder).ingredients(self._fingerprints)[0], False)]
+        if type(game) not in self._usual_opponents:
+            (found,) = Listing(as_agent(family_of(game).opponent), False).ingredients(self._fingerprints)
+            self._usual_opponents[type(game)] = [self._distinct(found, False)]
+        return self._usual_opponents[type(game)]
 
-    def _metrics(self, game: Game, sweep: Sweep, place: str) -> tuple[str, ...]:
+    def _metrics_of(self, ingredient: Ingredient) -> list[str]:
+        if (layout := ingredient.layout) not in self._known_metrics:
+            game = ingredient.things[0]
+            measured = list(play(game, "uniform", 1, metrics=()).metrics)
+            replayed = [POLICY_REGRET] * ("mean_payoff" in measured)
+            self._known_metrics[layout] = [*measured, *game.optional_metrics, *replayed]
+        return self._known_metrics[layout]
+
+    def _metrics(self, ingredient: Ingredient, sweep: Sweep, place: str) -> tuple[str, ...]:
         """The optional metrics that this game must compute."""
+        if not (sweep.metric or sweep.metrics):
+            return ()
+        game = ingredient.things[0]
         optional = (*game.optional_metrics, POLICY_REGRET)
         if not {sweep.metric, *sweep.metrics} <= {None, "regret", *game.optional_metrics}:
-            known = _metrics_of(game)
+            known = self._metrics_of(ingredient)
             for key, names in (("metric", [sweep.metric or "regret"]), ("metrics", sweep.metrics)):
                 for name in names:
-                    with self._blaming(place + key):
+                    try:
                         checks.one_of(f"metric of {game.family} games:", averageable(name), known)
+                    except ValueError as error:
+                        self._blame(place + key, error)
         return tuple(name for name in sorted(optional) if name in (sweep.metric, *sweep.metrics))
 
     def _ask(self, game: Ingredient, asked: _Asked) -> None:
@@ -245,8 +262,15 @@ class _Planner:
         measure = spoken(metric, game.regret_name)
         variants = ingredient.variant, recipe.agent.variant, recipe.opponent.variant
         cell = Cell(*variants, recipe.horizon, asked.runs, metric, measure, game.family, str(game), recipe.key)
-        try:
-            check_seating(game, recipe.players, recipe.horizon)
-        except CannotPlayError as error:
-            return cell._replace(status="unsupported", reason=error.reason)
-        return cell
+        reason = self._refusal(recipe)
+        return cell._replace(status="unsupported", reason=reason) if reason else cell
+
+    def _refusal(self, recipe: Recipe) -> str:
+        """Why the players cannot take their seats, if they cannot."""
+        if (seating := (recipe.game.layout, recipe.agent, recipe.opponent, recipe.horizon)) not in self._refusals:
+            try:
+                check_seating(recipe.game.things[0], recipe.players, recipe.horizon)
+                self._refusals[seating] = ""
+            except CannotPlayError as error:
+                self._refusals[seating] = error.reason
+        return self._refusals[seating]

@@ -1,6 +1,5 @@
 """Playing a bundle in this process."""
 
-import dataclasses
 import itertools
 import threading
 import time
@@ -11,10 +10,8 @@ import numpy as np
 from numba.core import event
 
 from fair_envs.experiments.pieces import Bundle, Piece
-from fair_envs.kit.agent import Agent, Bound
 from fair_envs.matches.play import play
-from fair_envs.results.metrics import ranked_seat
-from fair_envs.results.result import Result
+from fair_envs.results.metrics import WORST
 from fair_envs.storage.store import Played
 
 
@@ -81,21 +78,12 @@ def _played(pieces: list[Piece], clock: Stopwatch, threads: int) -> list[Played]
     )
     each, count = (clock.now() - began) / len(games), len(result.agents)
     values = np.concatenate([*result.metrics.values(), *result.details.values()], axis=2).transpose(2, 0, 1)
-    played, start = [], 0
-    for piece in pieces:
-        game, runs = games[start], len(piece.runs)
-        metrics = [name for name in result.metrics for _ in range(count)]
-        metrics += [f"{name}[{label}]" for name, labels in game.details().items() for label in labels]
-        seats = [*range(count)] * len(result.metrics) + [0] * (len(metrics) - count * len(result.metrics))
-        own = np.ascontiguousarray(values[:, start : start + runs])
-        played.append(Played(result.rounds, metrics, seats, own, _bound(result, piece), each * runs))
-        start += runs
-    return played
-
-
-def _bound(result: Result, piece: Piece) -> Bound | None:
-    if type(result.agents[0]).bound is Agent.bound:
-        return None
-    alone = dataclasses.replace(result, games=piece.recipe.game.things)
-    bounds = (alone.bound(name, ranked_seat(name, not piece.recipe.opponent.things)) for name in result.metrics)
-    return next(filter(None, bounds), None)
+    metrics = [name for name in result.metrics for _ in range(count)]
+    metrics += [f"{name}[{label}]" for name, labels in result.game.details().items() for label in labels]
+    seats = [*range(count)] * len(result.metrics) + [0] * (len(metrics) - count * len(result.metrics))
+    bounds = result.bounds_in([piece.recipe.game.things[0] for piece in pieces], 0 if recipe.opponent.things else WORST)
+    ends = itertools.pairwise(itertools.accumulate((len(piece.runs) for piece in pieces), initial=0))
+    return [
+        Played(result.rounds, metrics, seats, np.ascontiguousarray(values[:, start:end]), bound, each * (end - start))
+        for (start, end), bound in zip(ends, bounds, strict=True)
+    ]

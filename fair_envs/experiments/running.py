@@ -11,7 +11,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from fair_envs.experiments import spec
+from fair_envs.experiments import sources, spec
 from fair_envs.experiments.comparison import Comparison
 from fair_envs.experiments.pieces import pieces_of
 from fair_envs.experiments.plan import Recipe, plan, plan_call
@@ -117,6 +117,9 @@ def execute(
 ) -> Comparison:
     workers = Workers(jobs, scheduler, timeout)
     place = None if out is None else Path(out)
+    if place:  # stored runs answer only for the source that played them
+        stamp = sources.own_stamp()
+        planned = [(cell._replace(key=f"{cell.key} {stamp}"), recipe) for cell, recipe in planned]
     with folder.claimed(place) if place else contextlib.nullcontext():
         store = Store(place, {cell.key for cell, _ in planned})
         played, reasons = _play_missing(planned, store, workers, bool(place), progress)
@@ -144,9 +147,7 @@ def _play_missing(
     for cell, recipe in planned:
         if cell.status == "done" and cell.runs > wanted.get(cell.key, (0,))[0]:
             wanted[cell.key] = cell.runs, recipe
-    pieces = [
-        piece for key, (runs, recipe) in wanted.items() for piece in pieces_of(key, recipe, store.gaps(key, runs))
-    ]
+    pieces = list(pieces_of((key, recipe, list(store.gaps(key, runs))) for key, (runs, recipe) in wanted.items()))
     played, failures = 0, []
     with (
         tqdm(

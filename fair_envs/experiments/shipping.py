@@ -48,6 +48,7 @@ class Shipper:
     def __init__(self) -> None:
         self._parcels: dict[Ingredient, _Parcel] = {}
         self._occasion = secrets.token_hex(8)  # so that a worker reuses nothing from an earlier experiment
+        self._own_stamp = {sources.ENGINE: sources.own_stamp()}
 
     def packed(self, bundle: Bundle) -> bytes:
         pieces = []
@@ -68,7 +69,8 @@ class Shipper:
                         cloudpickle.register_pickle_by_value(sys.modules[name])
                         stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
                 contents = cloudpickle.dumps((self._occasion, ingredient.things, kernels, importable))
-            self._parcels[ingredient] = _Parcel(contents, _THIS_PROCESS, (*found.modules - {"__main__"},), found.stamps)
+            modules, stamps = (*found.modules - {"__main__"},), found.stamps | self._own_stamp
+            self._parcels[ingredient] = _Parcel(contents, _THIS_PROCESS, modules, stamps)
         return self._parcels[ingredient]
 
 

@@ -24,9 +24,8 @@ _DECIDE_NUMBERS = (
     "agents/**/*.json",
     "formats/**/*.py",
     "checks.py",
-    "results/result.py",
-    "experiments/pieces.py",
-    "experiments/playing.py",
+    *(f"results/{module}.py" for module in ("measures", "result")),
+    *(f"experiments/{module}.py" for module in ("pieces", "plan", "playing")),
 )
 _LIBRARY_FOLDERS = [Path(p).resolve() for p in (sysconfig.get_path("stdlib"), *site.getsitepackages())]
 

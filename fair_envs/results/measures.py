@@ -1,6 +1,6 @@
 """A match's numbers, which its printout and its plots read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from fair_envs.results.metrics import OVER_SEATS, over_seats
 from fair_envs.results.oracle import ORACLE, is_oracle
 from fair_envs.results.wording import described
 from fair_envs.seats.naming import label
+from fair_envs.seats.seat import Seat
 
 #: More seats or labels than this are summed up, not listed.
 MOST_LISTED = 8
@@ -89,16 +90,34 @@ class Measures:
 
         For "worst", "mean" and "best" it is the largest of the seats' bounds, and so holds for each of them.
         """
-        bounds, rounds = [], self.rounds.astype(float)
-        for game in self.distinct_games:
-            for index in self._seats(seat):
-                others = [*self.agents[:index], *self.agents[index + 1 :]]
-                bound = self.agents[index].bound(game, game.seat(index, int(self.rounds[-1])), others, rounds)
-                if bound is None or metric not in bound.metrics:
-                    return None
-                bounds.append(bound._replace(values=game.unit * bound.values))
-        largest = np.max([bound.values for bound in bounds], axis=0)
-        return bounds[0]._replace(values=largest, in_expectation=any(bound.in_expectation for bound in bounds))
+        found = _largest(self.bounds_in(self.distinct_games, seat))
+        return found if found and metric in found.metrics else None
+
+    def bounds_in(self, games: Iterable[Game], seat: int | str) -> Iterator[Bound | None]:
+        """The seat's proved bound in each of these games, whatever metrics it is on."""
+        rounds, seats, places = self.rounds.astype(float), self._seats(seat), dict[Any, Seat]()
+
+        def bound_of(game: Game, index: int) -> Bound | None:
+            if (key := (game.structure(), index)) not in places:
+                places[key] = game.seat(index, int(self.rounds[-1]))
+            others = [*self.agents[:index], *self.agents[index + 1 :]]
+            bound = self.agents[index].bound(game, places[key], others, rounds)
+            return bound and Bound(game.unit * bound.values, *bound[1:])
+
+        return (_largest(bound_of(game, index) for index in seats) for game in games)
+
+
+def _largest(bounds: Iterable[Bound | None]) -> Bound | None:
+    """The bound that holds wherever one of these does, or None if one is missing."""
+    found = None
+    for bound in bounds:
+        if bound is None:
+            return None
+        if found is not None:
+            shared = tuple(name for name in found.metrics if name in bound.metrics)
+            bound = Bound(np.maximum(found.values, bound.values), shared, found.in_expectation or bound.in_expectation)
+        found = bound
+    return found
 
 
 def holding_for(bound: Bound | None, seat: int | str) -> Bound | None:

@@ -99,3 +99,10 @@ def test_one_cells_memory_does_not_grow_with_its_runs(tmp_path, monkeypatch):
     table = pd.read_parquet(tmp_path / "1024" / "results.parquet").query("metric == 'regret' and seat == 0")
     direct = play("vertex", ["exp3_ix", "uniform"], 8, 1024).values()
     assert np.array_equal(table.pivot(index="run", columns="round", values="value"), direct)
+
+
+def test_namesakes_are_numbered_in_order_and_a_repeated_game_is_one():
+    first, second, third = (fair_envs.FairZeroSumGame(np.eye(2) / count) for count in (1, 2, 3))
+    labelled = [(first, "g"), (third, "g #2"), (second, "g"), (first, "g"), (second, "g")]
+    found = compare([{"name": game, "label": label} for game, label in labelled], "uniform", rounds=1, runs=1)
+    assert [cell.game.title for cell in found.cells] == ["g", "g #2", "g #3"]

@@ -1,6 +1,7 @@
 """Stored results are reused exactly when they still hold, and are never lost."""
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -11,8 +12,9 @@ import pytest
 
 import fair_envs
 from fair_envs import agents, compare, registry
-from fair_envs.experiments import Comparison
+from fair_envs.experiments import Comparison, sources
 from fair_envs.experiments.fingerprint import Fingerprints
+from fair_envs.games.catalogue import MAKERS
 
 STORED = Path(__file__).parents[1] / "data" / "experiment_format_1"
 RUNS = 4
@@ -164,3 +166,20 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     record.write_text(record.read_text().replace('"format": 1', '"format": 99'))
     with pytest.raises(ValueError, match="format 99.*upgrade"):
         Comparison.load(record.parent)
+
+
+@pytest.mark.parametrize("library", ["torch", "stable_baselines3"])
+def test_an_agent_that_plays_in_a_library_depends_on_its_version(library, monkeypatch):
+    players = fair_envs.agents.SB3("PPO"), fair_envs.agents.PPO()
+    before, stamp = [Fingerprints().of(agent).digest for agent in players], sources.stamp
+    monkeypatch.setattr(sources, "stamp", lambda module: "newer" if module == library else stamp(module))
+    assert [Fingerprints().of(agent).digest in before for agent in players] == [False, True]
+
+
+def test_every_game_and_each_of_its_options_has_its_own_fingerprint():
+    games = [fair_envs.load_game(name).replace(name="same") for name in MAKERS]
+    games += [games[0].replace(name="other"), fair_envs.load_game("vertex", alpha=0.31)]
+    games += [fair_envs.FairZeroSumGame(np.zeros(shape)) for shape in ((2, 3), (3, 2))]
+    digests = [Fingerprints().of(game).digest for game in games]
+    assert digests == [Fingerprints().of(pickle.loads(pickle.dumps(game))).digest for game in games]
+    assert len(set(digests)) == len(set(games))
