@@ -12,7 +12,7 @@ from fair_envs.report.pooling import without
 from fair_envs.report.selection import Curve, SeatChoice, Selection
 from fair_envs.results import metrics, plots
 from fair_envs.results.statistics import Estimate, fitted_exponent, mean_interval, sample_interval
-from fair_envs.results.wording import number, stated_range
+from fair_envs.results.wording import number
 from fair_envs.storage.cell import Cell
 
 _MOST_TICKS = 6
@@ -50,11 +50,12 @@ def draw(
         label = cell.agent.title + setting + f", {cell.horizon:,} rounds" * (len(horizons) > 1 and x != "horizon")
         declared = metrics.declared(metric or cell.metric)
         if x == "round":
-            places, band = points[0].rounds, mean_interval(points[0].values, points[0].games)
+            sample = points[0].independent
+            places, band = sample.rounds, mean_interval(sample.values, sample.games)
             proved = points[0].bound.values if points[0].bound else np.nan
         else:
             places = [selection.identity(each)[x] for each in cells]
-            band = Estimate(*np.transpose([sample_interval(point.finals) for point in points]))
+            band = Estimate(*np.transpose([sample_interval(point.independent.finals) for point in points]))
             proved = np.array([point.bound.values[-1] if point.bound else np.nan for point in points])
             label += _growth(places, points) if x == "horizon" and declared.is_power else ""
             if not _are_numbers(selection, x):
@@ -73,7 +74,8 @@ def draw(
 
 
 def _growth(horizons: list[int], points: list[Curve]) -> str:
-    power = fitted_exponent(horizons, [point.finals for point in points]).value if len(points) > 1 else np.nan
+    samples = [point.independent.finals for point in points]
+    power = fitted_exponent(horizons, samples).value if len(points) > 1 else np.nan
     return f", exponent {power:z.2f}" if np.isfinite(power) else ""
 
 
@@ -112,7 +114,7 @@ def _title(x: str, shown: list[Cell], games: set[int]) -> str:
     parts = [
         {cell.setting for cell in shown},
         {f"mean over {count:,} games" * (count > 1) for count in games},
-        {stated_range(cell.description) for cell in shown},
+        {cell.range_note for cell in shown},
         {f"{cell.horizon:,} rounds" * (x not in ("round", "horizon")) for cell in shown},
     ]
     return ", ".join(filter(None, (texts.pop() for texts in parts if len(texts) == 1)))

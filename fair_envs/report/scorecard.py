@@ -53,19 +53,18 @@ def scores(selection: Selection, metric: str | None = None, seat: SeatChoice = N
 
 
 def _scored(selection: Selection, cells: list[Cell], metric: str, seat: SeatChoice) -> Iterator[Score]:
-    finals, found = [], []
-    for cell in cells:
+    curves = [selection.curve(cell, metric, seat) if cell.status == "done" else None for cell in cells]
+    samples = [curve.independent.finals if curve else np.full((1, 1), np.nan) for curve in curves]
+    ranked = standings.standings(samples, metric, [not cell.agent.is_oracle for cell in cells])
+    for cell, curve, sample, standing in zip(cells, curves, samples, ranked, strict=True):
         named = cell._replace(metric=metric, measure=selection.measure(cell, metric, seat))
-        score, final = Score(named, Standing(), len(selection.members(cell))), np.full((1, 1), np.nan)
-        if cell.status == "done":
-            curve = selection.curve(cell, metric, seat)
-            bound = math.nan if curve.bound is None else float(curve.bound.values[-1])
-            score = score._replace(bound=bound, rounds_per_second=cell.horizon * len(curve.values) / curve.seconds)
-            final = curve.finals
-        finals.append(final)
-        found.append(score)
-    ranked = standings.standings(finals, metric, [not cell.agent.is_oracle for cell in cells])
-    return (score._replace(standing=standing) for score, standing in zip(found, ranked, strict=True))
+        if curve is None:
+            yield Score(named, standing, len(selection.members(cell)))
+            continue
+        if len(sample) < curve.games and np.isfinite(sample).all():  # the runs' own spread, and not the clusters'
+            standing = standings.with_spread(standing, curve.finals, declared(metric))
+        bound = math.nan if curve.bound is None else float(curve.bound.values[-1])
+        yield Score(named, standing, curve.games, bound, cell.horizon * len(curve.values) / curve.seconds)
 
 
 def headline(cells: Sequence[Cell]) -> list[list[int]]:

@@ -2,6 +2,7 @@
 
 import copy
 from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,9 +13,9 @@ from fair_envs.kit.agent import Bound
 from fair_envs.report import pooling
 from fair_envs.results import metrics
 from fair_envs.results.measures import holding_for
-from fair_envs.results.statistics import Estimate, fitted_exponent
+from fair_envs.results.statistics import Estimate, clustered, fitted_exponent
 from fair_envs.storage import long_table
-from fair_envs.storage.cell import SELF, Cell
+from fair_envs.storage.cell import SELF, Cell, clusters
 from fair_envs.storage.folder import Record
 from fair_envs.storage.store import Store
 
@@ -25,7 +26,7 @@ SeatChoice = int | str | None
 class Curve(NamedTuple):
     """One metric of one cell: `values` is shaped (runs, checkpoints), and `rounds` are the checkpoints.
 
-    A pooled cell has the runs of each of its `games` in turn.
+    A pooled cell has the runs of each of its `games` in turn, and `clusters` says which of those may share payoffs.
     """
 
     rounds: Any
@@ -33,6 +34,15 @@ class Curve(NamedTuple):
     bound: Bound | None
     seconds: float
     games: int = 1
+    clusters: Sequence[Hashable] = ()
+
+    @property
+    def independent(self) -> "Curve":
+        """The curve that intervals and tests take, in which each cluster is one game."""
+        if self.games == 1:
+            return self
+        values = clustered(self.values.reshape(self.games, -1, len(self.rounds)), self.clusters)
+        return Curve(self.rounds, values.reshape(-1, len(self.rounds)), self.bound, self.seconds, len(values))
 
     @property
     def finals(self) -> Numbers:
@@ -65,10 +75,13 @@ class Selection:
         for column, wanted in where.items():
             checks.one_of("column", column, self.identity(self.cells[0]))
             known = [self._answers_to(cell, column) for cell in cells]
-            allowed = list(wanted) if isinstance(wanted, list | tuple | range) else [wanted]
+            allowed = dict.fromkeys(wanted if isinstance(wanted, list | tuple | range | np.ndarray) else [wanted])
             present = dict.fromkeys(name for names in known for name in names)
+            if not allowed:
+                raise ValueError(f"{column} lists no values")
             for value in allowed:
-                checks.one_of(column, value, present)
+                if value not in present:
+                    raise checks.unknown(column, value, present)
             cells = [cell for cell, names in zip(cells, known, strict=True) if any(name in allowed for name in names)]
         return self.among(cells, self.rivals)
 
@@ -85,8 +98,9 @@ class Selection:
     def pooled(self, *columns: str) -> Self:
         """The comparison in which games that differ only in these columns are one task.
 
-        Intervals then cover the variation between games too, and tests pair the agents by game. A column is a swept
-        option of the games or the opponents, by default "seed"; or "game" or "opponent", for all of them.
+        Intervals then cover the variation between games too, and tests pair the agents by game. Cells of one game or
+        one seed count there as one. A column is a swept option of the games or the opponents, by default "seed"; or
+        "game" or "opponent", for all of them.
         """
         axes: dict[str, pooling.Axis] = {"game": ("game", None), "opponent": ("opponent", None)}
         axes |= {column: option for column, option in self.options.items() if option[0] != "agent"}
@@ -131,13 +145,16 @@ class Selection:
         if cell.status != "done":
             raise ValueError(f"{cell} has no results. It is marked {cell.status}: {cell.reason}")
         metric, seat = metric or cell.metric, self.seat_of(cell, seat, metric)
-        parts = [self._played(member, cell.runs, metric, seat) for member in self.members(cell)]
+        members = self.members(cell)
+        parts = [self._played(member, cell.runs, metric, seat) for member in members]
+        if len(parts) == 1:
+            return parts[0]._replace(values=parts[0].values.copy())
         bounds = [part.bound for part in parts if part.bound]
         bound = None
         if len(bounds) == len(parts):  # the mean of the games' bounds bounds the mean over games
             bound = bounds[0]._replace(values=np.mean([each.values for each in bounds], axis=0))
         values = np.concatenate([part.values for part in parts])
-        return Curve(parts[0].rounds, values, bound, sum(part.seconds for part in parts), len(parts))
+        return Curve(parts[0].rounds, values, bound, sum(part.seconds for part in parts), len(parts), clusters(members))
 
     def _played(self, cell: Cell, runs: int, metric: str, seat: int | str) -> Curve:
         played = self._store.get(cell.key, runs, metric)
@@ -155,8 +172,8 @@ class Selection:
         self, cells: list[Cell], metric: str | None = None, seat: SeatChoice = None, x: str = "horizon"
     ) -> Estimate:
         """The `exponent` of these cells."""
-        finals = [self.curve(cell, metrics.averageable(metric or cell.metric), seat).finals for cell in cells]
-        return fitted_exponent([self.identity(cell)[x] for cell in cells], finals)
+        curves = [self.curve(cell, metrics.averageable(metric or cell.metric), seat).independent for cell in cells]
+        return fitted_exponent([self.identity(cell)[x] for cell in cells], [curve.finals for curve in curves])
 
     def series(self) -> list[list[Cell]]:
         """The finished cells, gathered into those that differ only in horizon, shortest first."""

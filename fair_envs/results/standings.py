@@ -1,14 +1,16 @@
 """The one ranking, which `ranking`, the scorecard and tournaments share."""
 
-import itertools
+import bisect
 import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fair_envs.engine.numerics import Numbers
 from fair_envs.results import metrics
-from fair_envs.results.statistics import NOTHING, Estimate, p_value, sample_interval
+from fair_envs.results.statistics import NOTHING, Estimate, p_values, sample_interval
 
 LEVEL = 0.05
 TAIL = 0.1
@@ -58,7 +60,7 @@ def standings(samples: Sequence[Any], metric: str = "regret", rivals: Sequence[b
         if is_rival and declared.sign and array.size > 1 and np.isfinite(array).all()
     }
     ranks = dict(zip(ranked, _ranks(list(ranked.values())), strict=True))
-    shared = {rank for rank, same in itertools.groupby(sorted(ranks.values())) if len(list(same)) > 1}
+    shared = {rank for rank, count in Counter(ranks.values()).items() if count > 1}
     return [
         _alone(array, declared)._replace(rank=ranks.get(index), tied=ranks.get(index) in shared)
         for index, array in enumerate(arrays)
@@ -71,14 +73,17 @@ def best_first(found: Sequence[Standing], metric: str) -> list[int]:
     return sorted(range(len(found)), key=lambda index: math.inf if math.isnan(keys[index]) else keys[index])
 
 
-def _alone(sample: Any, declared: metrics.Metric) -> Standing:
-    estimate = Estimate(*map(float, sample_interval(sample).within(declared.low, declared.high)))
-    if math.isnan(estimate.value):
-        return Standing()
-    values = np.sort(sample, axis=None).clip(declared.low, declared.high)[:: declared.sign or 1]
+def _alone(sample: Numbers, declared: metrics.Metric) -> Standing:
+    estimate = Estimate(*np.array(sample_interval(sample)).clip(declared.low, declared.high).tolist())
+    return Standing() if math.isnan(estimate.value) else with_spread(Standing(estimate), sample, declared)
+
+
+def with_spread(standing: Standing, runs: Numbers, declared: metrics.Metric) -> Standing:
+    """The standing, with the median and the tail of these runs."""
+    values = np.sort(runs, axis=None).clip(declared.low, declared.high)[:: declared.sign or 1]
     median = float(values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2
     tail = float(values[-math.ceil(TAIL * len(values)) :].mean()) if declared.sign else math.nan
-    return Standing(estimate, median, tail, is_exact=len(values) > 1 and bool(values[0] == values[-1]))
+    return standing._replace(median=median, tail=tail, is_exact=len(values) > 1 and bool(values[0] == values[-1]))
 
 
 def _ranks(samples: Sequence[Any]) -> list[int]:
@@ -95,10 +100,15 @@ def _ranks(samples: Sequence[Any]) -> list[int]:
 
 def separated(samples: Sequence[Any]) -> Any:
     """A square array of which samples differ in their means, by Holm's method over all pairs."""
-    pairs = list(itertools.combinations(range(len(samples)), 2))
-    apart = np.zeros((len(samples), len(samples)), bool)
-    for passed, (p, a, b) in enumerate(sorted((p_value(samples[a], samples[b]), a, b) for a, b in pairs)):
-        if p > LEVEL / (len(pairs) - passed):
-            break
-        apart[a, b] = apart[b, a] = True
-    return apart
+    chances, shapes = np.ones((len(samples), len(samples))), defaultdict(list)
+    for index, sample in enumerate(samples):
+        shapes[np.shape(sample)].append(index)
+    for indices in shapes.values():
+        stack = np.array([samples[index] for index in indices])
+        for row in range(indices[-1]):
+            later = bisect.bisect(indices, row)
+            chances[row, indices[later:]] = p_values(samples[row], stack[later:])
+    rising = np.sort(chances[np.triu_indices(len(samples), 1)])
+    passed = np.logical_and.accumulate(rising <= LEVEL / np.arange(len(rising), 0, -1))
+    apart = chances <= rising[passed].max(initial=-1)
+    return apart | apart.T

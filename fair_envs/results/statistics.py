@@ -9,7 +9,7 @@ bootstrap's, which follows a heavy tail, and are on neither side narrower than S
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,9 +55,22 @@ def half_width(values: Numbers) -> Any:
 
 
 def _grid(sample: Any) -> Numbers:
-    """The sample with two axes, of which the first has several entries if either has."""
+    """The sample, or a stack of them, with two axes, of which the first has several entries if either has."""
     grid = np.atleast_2d(np.asarray(sample, float))
-    return grid.T if len(grid) == 1 else grid
+    return grid.mT if grid.shape[-2] == 1 else grid
+
+
+def clustered(values: Numbers, labels: Sequence[Hashable]) -> Numbers:
+    """One entry on the first axis for each label, since those that share a label are not independent. The mean is kept.
+
+    With a single label there is nothing else to learn the spread from, and the entries stay apart.
+    """
+    places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
+    if len(places) in (1, len(values)):
+        return values
+    mean, sums = values.mean(axis=0), np.zeros((len(places), *values.shape[1:]))
+    np.add.at(sums, [places[label] for label in labels], values - mean)
+    return mean + sums * len(places) / len(values)
 
 
 def _condensed(grid: Numbers) -> Numbers:
@@ -80,30 +93,30 @@ def _moments(grid: Numbers, on_games: Numbers, on_runs: Numbers) -> tuple[Number
 
     These are the two-way random-effects estimates. The games' part holds the residual noise.
     """
-    games, runs = grid.shape
+    games, runs = grid.shape[-2:]
     if runs == 1:
-        mean = on_games @ grid[:, 0]
-        return mean, np.maximum(on_games @ grid[:, 0] ** 2 - mean**2, 0) / (games - 1), np.zeros_like(mean)
-    by_game, by_run = on_runs @ grid.T, on_games @ grid
+        mean, square = (on_games @ grid)[..., 0], (on_games @ grid**2)[..., 0]
+        return mean, np.maximum(square - mean**2, 0) / (games - 1), np.zeros_like(mean)
+    by_game, by_run = on_runs @ grid.mT, on_games @ grid
     mean = np.vecdot(on_games, by_game)
     of_games, of_runs = np.vecdot(on_games, by_game**2) - mean**2, np.vecdot(on_runs, by_run**2) - mean**2
     residual = np.vecdot(on_runs, on_games @ grid**2) - mean**2 - of_games - of_runs
     return mean, np.maximum(of_games, 0) / (games - 1), np.maximum(of_runs - residual / (games - 1), 0) / (runs - 1)
 
 
-def _error(grid: Numbers) -> tuple[float, float]:
-    """The standard error of the mean, and its degrees of freedom by Satterthwaite's rule."""
-    games, runs = grid.shape
-    _, of_games, of_runs = _moments(grid - grid.mean(), np.full(games, 1 / games), np.full(runs, 1 / runs))
-    return _combined([(float(of_games), games - 1), (float(of_runs), max(runs - 1, 1))])
+def _error(grid: Numbers) -> tuple[Any, Any]:
+    """The standard error of the mean of a grid, or of each in a stack, and its degrees of freedom."""
+    (games, runs), centred = grid.shape[-2:], grid - grid.mean(axis=(-2, -1), keepdims=True)
+    _, of_games, of_runs = _moments(centred, np.full(games, 1 / games), np.full(runs, 1 / runs))
+    return _combined([(of_games, games - 1), (of_runs, max(runs - 1, 1))])
 
 
-def _combined(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
-    """The standard error and degrees of freedom of a sum, from each part's variance and degrees of freedom."""
+def _combined(parts: Sequence[tuple[Any, Any]]) -> tuple[Any, Any]:
+    """The standard error of a sum and its degrees of freedom, from each part's variance and own, by Satterthwaite."""
     total = sum(variance for variance, _ in parts)
-    if total == 0:
-        return 0.0, math.inf
-    return math.sqrt(total), 1 / sum((variance / total) ** 2 / freedom for variance, freedom in parts)
+    is_zero = total == 0
+    shares = sum((variance / (total + is_zero)) ** 2 / freedom for variance, freedom in parts)
+    return np.sqrt(total), 1 / (shares + is_zero)
 
 
 def sample_interval(sample: Any) -> Estimate:
@@ -113,7 +126,7 @@ def sample_interval(sample: Any) -> Estimate:
     if grid.size < 2 or not math.isfinite(mean):
         return Estimate(mean, math.nan, math.nan)
     grid = _condensed(grid - mean)
-    error, freedom = _error(grid)
+    error, freedom = map(float, _error(grid))
     if error <= _ROUNDING * abs(mean):
         return Estimate(mean, mean, mean)
     means, of_games, of_runs = _moments(grid, _resamples(grid.shape[0], 0), _resamples(grid.shape[1], 1))
@@ -160,23 +173,22 @@ def fitted_exponent(x: Any, samples: Sequence[Any]) -> Estimate:
     return Estimate(slope, slope + float(low), slope + float(high))
 
 
-def p_value(first: Any, second: Any) -> float:
-    """Student's two-sided test that two samples have one mean. Each needs two values or more.
+def p_values(first: Any, others: Any) -> Numbers:
+    """Student's two-sided test that `first` has the same mean as each of a stack of samples, all of two values or more.
 
     Samples of one shape are paired by game and run, and those of equally many games by game. Others get Welch's test.
     """
     from scipy.special import stdtr
 
-    first, second = np.atleast_2d(first), np.atleast_2d(second)
-    difference = abs(first.mean() - second.mean())
-    if difference <= _ROUNDING * abs(first.mean()):
-        return 1.0
-    if first.shape == second.shape:
-        parts = [first - second]
-    elif len(first) == len(second) > 1:  # and beside the games' differences, what each side's runs bring
-        parts = [first.mean(axis=1) - second.mean(axis=1)]
-        parts += [side - side.mean(axis=1, keepdims=True) for side in (first, second)]
+    first, others = np.atleast_2d(first), np.reshape(others, (len(others), -1, np.shape(others)[-1]))
+    if first.shape == others.shape[1:]:
+        parts = [first - others]
+    elif len(first) == others.shape[1] > 1:  # and beside the games' differences, what each side's runs bring
+        parts = [first.mean(axis=-1, keepdims=True) - others.mean(axis=-1, keepdims=True)]
+        parts += [side - side.mean(axis=-1, keepdims=True) for side in (first, others)]
     else:
-        parts = [first, second]
+        parts = [first, others]
     error, freedom = _combined([(error**2, freedom) for error, freedom in map(_error, map(_grid, parts))])
-    return float(2 * stdtr(freedom, -difference / error)) if error else 0.0
+    differences = abs(first.mean() - others.mean(axis=(1, 2)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(differences <= _ROUNDING * abs(first.mean()), 1, 2 * stdtr(freedom, -differences / error))

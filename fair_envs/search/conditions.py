@@ -1,7 +1,7 @@
 """What a search scores an agent on: games of one shape, against one opponent, at one horizon."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from fair_envs.kit.agent import Agent
 from fair_envs.matches.play import play
 from fair_envs.results.metrics import declared, ranked_seat
 from fair_envs.seats.admission import CannotPlayError
-from fair_envs.storage.cell import Cell
+from fair_envs.storage.cell import Cell, clusters
 
 #: Where a search's run numbers begin. They are so high that no `play` or `compare` with its seed repeats them.
 PICKING, REPORTING = 2**60, 2**61
@@ -82,12 +82,10 @@ def halves(planned: Planned, rng: np.random.Generator) -> tuple[Planned, Planned
 
     Games that share a swept `seed` stay together, since they may share their payoffs.
     """
-    kin: dict[Any, Planned] = defaultdict(list)
-    seeds = {cell.game.swept.get("seed") for cell, _ in planned}
-    for cell, recipe in planned:
-        shares = len(seeds) > 1 and "seed" in cell.game.swept
-        kin[cell.game.swept["seed"] if shares else cell.game.title].append((cell, recipe))
-    groups = list(kin.values())
+    gathered: dict[Hashable, Planned] = defaultdict(list)
+    for cluster, pair in zip(clusters([cell for cell, _ in planned]), planned, strict=True):
+        gathered[cluster].append(pair)
+    groups = list(gathered.values())
     groups = [groups[index] for index in rng.permutation(len(groups))]
     groups.sort(key=lambda group: form(group[0][1].game.things[0]))
     first, second = ([pair for group in groups[start::2] for pair in group] for start in (0, 1))

@@ -10,11 +10,12 @@ import numpy as np
 
 from fair_envs import checks
 from fair_envs.kit.agent import Agent
-from fair_envs.results.statistics import Estimate, mean_interval
+from fair_envs.results.statistics import Estimate, clustered, sample_interval
 from fair_envs.results.tables import aligned, number, with_interval
-from fair_envs.search.conditions import PICKING, REPORTING, conditions_in, halves, planned_for
+from fair_envs.search.conditions import PICKING, REPORTING, Planned, conditions_in, halves, planned_for
 from fair_envs.search.halving import Candidate, Trials, halved
 from fair_envs.search.space import Settings, candidates_in, maker
+from fair_envs.storage.cell import clusters
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,10 +97,10 @@ def tune(
         runs = math.ceil(_USUAL_RUNS / len({cell.game.title for cell, _ in picked_on}))
     runs = checks.whole("runs", runs, most=10**6)
     standing = halved(make, tried, Trials(conditions_in(picked_on), runs, PICKING, workers), halving, progress)
-    return _reported(standing, defaults, Trials(conditions_in(reported_on), runs, REPORTING, workers))
+    return _reported(standing, defaults, reported_on, Trials(conditions_in(reported_on), runs, REPORTING, workers))
 
 
-def _reported(standing: list[Candidate], defaults: Agent, trials: Trials) -> Tuning:
+def _reported(standing: list[Candidate], defaults: Agent, planned: Planned, trials: Trials) -> Tuning:
     import pandas as pd
 
     best, rows = standing[0], []
@@ -117,6 +118,8 @@ def _reported(standing: list[Candidate], defaults: Agent, trials: Trials) -> Tun
             | {"tuned": trials.finals(winner, condition, count).mean()}
             | {"defaults": trials.finals(defaults, condition, count).mean(), "score": scores.mean()}
         )
-    independent = np.array([*map(np.mean, by_game.values())]) if len(by_game) > 1 else np.mean(by_run, axis=0)
+    cells = {id(recipe.game.things[0]): cell for cell, recipe in planned}
+    means = clustered(np.array([*map(np.mean, by_game.values())]), clusters([cells[game] for game in by_game]))
+    score = sample_interval(means if len(means) > 1 else np.mean(by_run, axis=0))
     table = pd.DataFrame([(c.settings, c.stage, c.score, c.error) for c in standing], columns=_COLUMNS)
-    return Tuning(best.settings, winner, Estimate(*map(float, mean_interval(independent))), pd.DataFrame(rows), table)
+    return Tuning(best.settings, winner, score, pd.DataFrame(rows), table)

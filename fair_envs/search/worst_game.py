@@ -15,7 +15,7 @@ from tqdm import tqdm
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
 from fair_envs.games.game import Game
-from fair_envs.results.statistics import Estimate, mean_interval
+from fair_envs.results.statistics import Estimate, sample_interval
 from fair_envs.results.tables import number, with_interval
 from fair_envs.search.conditions import PICKING, REPORTING, conditions_in, planned_for
 from fair_envs.search.space import maker
@@ -121,7 +121,5 @@ def worst_case(
     game = template.drawn(points[0].clip(0, 1))
     if "name" in game.arguments():
         game = game.replace(name=f"worst for {condition.cell.agent.title}")
-    estimate = Estimate(*map(float, mean_interval(condition.sign * found)))
-    return WorstCase(
-        game, estimate, condition.sign * random, float(np.mean(random < found.mean())), condition.cell.measure
-    )
+    estimate, worse_than = sample_interval(condition.sign * found), float(np.mean(random < found.mean()))
+    return WorstCase(game, estimate, condition.sign * random, worse_than, condition.cell.measure)

@@ -1,16 +1,17 @@
 """A cell: one agent against one opponent in one game, at one horizon. It is plain data, as a folder stores it."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from fair_envs.results.oracle import ORACLE
+from fair_envs.results.wording import stated_range
 
 SELF = "self"
 
 
 def titled(label: str, options: dict[str, Any]) -> str:
     """`label(option=value, ...)`, or the label alone."""
-    listed = ", ".join(f"{name}={value}" for name, value in options.items())
-    return f"{label}({listed})" if listed else label
+    return f"{label}({', '.join([f'{name}={value}' for name, value in options.items()])})" if options else label
 
 
 class Variant(NamedTuple):
@@ -28,7 +29,7 @@ class Variant(NamedTuple):
     @property
     def title(self) -> str:
         """What tells it from every other."""
-        return self.plain_title + ORACLE * self.is_oracle
+        return titled(self.label, self.swept) + ORACLE * self.is_oracle
 
     @property
     def plain_title(self) -> str:
@@ -77,5 +78,17 @@ class Cell(NamedTuple):
     def setting(self) -> str:
         return f"{self.game.title} {self.against}".rstrip()
 
+    @property
+    def range_note(self) -> str:
+        """The game's range, unless that is the standard one or its title has it."""
+        return "" if (stated := stated_range(self.description)) in self.game.title else stated
+
     def __str__(self) -> str:
         return f"{self.agent.title} on {self.setting}, {self.horizon:,} rounds"
+
+
+def clusters(cells: Sequence[Cell]) -> list[Hashable]:
+    """A label that is equal for cells that may share their payoffs: those of one game, or of one swept `seed`."""
+    seeds = [cell.game.swept.get("seed") for cell in cells]
+    is_swept = len(set(seeds)) > 1
+    return [seed if is_swept and seed is not None else cell.game.title for seed, cell in zip(seeds, cells, strict=True)]

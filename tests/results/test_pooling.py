@@ -88,3 +88,29 @@ def test_the_latex_has_plain_headings_and_even_precision(found):
     assert lines[2:4] == [r"\toprule", r" & random matrix(alpha=0.3) \\"] and lines[-2] == r"\bottomrule"
     means = [line.split(" & ")[1].removeprefix(r"\textbf{").split("\\")[0].rstrip("}") for line in lines[-4:-2]]
     assert len({len(mean.partition(".")[2]) for mean in means}) == 1 and r"\textbf" in lines[-3]
+
+
+def test_copies_of_a_seeds_game_do_not_narrow_the_interval():
+    games = {"name": "random_matrix", "seed": SEEDS, "players": [["a", "b"], ["c", "d"], ["e", "f"]]}
+    found = compare(games, ["uniform", "exp3_ix"], "informed_hedge", [50, 200], runs=3, jobs=1)
+    one, copies = found.select(players="['a', 'b']").pooled("seed"), found.pooled("seed", "players")
+    columns = ["mean", "low", "high", "median", "rank"]
+    np.testing.assert_allclose(copies.scorecard()[columns].astype(float), one.scorecard()[columns].astype(float))
+    assert copies.exponent(agent="uniform") == pytest.approx(one.exponent(agent="uniform"))
+    assert copies.final(agent="uniform", horizon=200).shape == (36, 3)
+    for x in ("round", "horizon"):
+        bands = [pool.plot(x, agent="uniform").collections[0].heights(is_log=False) for pool in (one, copies)]
+        np.testing.assert_allclose(*bands, atol=1e-9)
+
+
+def test_a_game_counts_once_however_many_opponents_are_pooled():
+    games = [load_game("random_matrix", seed=seed) for seed in SEEDS]
+    pool = compare(games, "uniform", ["uniform", "informed_hedge"], 50, runs=2).pooled("game", "opponent")
+    by_game = pool.final().reshape(12, 2, 2).mean(axis=1)
+    assert pool.scorecard().loc[0, ["mean", "low", "high"]].tolist() == pytest.approx(sample_interval(by_game))
+
+
+def test_values_are_selected_by_any_list(found):
+    assert found.select(seed=np.arange(3)).cells == found.select(seed=[0, 1, 2]).cells
+    with pytest.raises(ValueError, match="seed lists no values"):
+        found.select(seed=[])

@@ -8,7 +8,14 @@ import pytest
 from scipy import stats
 
 from fair_envs.experiments.suite import SIZES
-from fair_envs.results.statistics import fitted_exponent, half_width, mean_interval, p_value, sample_interval
+from fair_envs.results.statistics import (
+    clustered,
+    fitted_exponent,
+    half_width,
+    mean_interval,
+    p_values,
+    sample_interval,
+)
 
 
 def test_the_margin_is_students():
@@ -77,6 +84,10 @@ def test_no_exponent_is_fitted_to_a_mean_that_may_be_negative():
     assert np.isnan(fitted_exponent([1, 2], [[1, 2, 3], [-9, 1, 9]])).all()
 
 
+def p_value(first, second):
+    return p_values(first, [second]).item()
+
+
 def test_p_values_are_scipys_paired_and_welchs():
     first, second = np.random.default_rng(5).normal(size=(2, 9))
     assert p_value(first, second) == pytest.approx(stats.ttest_rel(first, second).pvalue)
@@ -90,3 +101,7 @@ def test_unequal_runs_are_still_paired_by_game():
     first, second = np.random.default_rng(6).normal(size=(2, 9, 1))
     expected = stats.ttest_rel(first[:, 0], second[:, 0]).pvalue
     assert p_value(first.repeat(3, axis=1), second.repeat(5, axis=1)) == pytest.approx(expected)
+
+
+def test_uneven_clusters_keep_the_mean():
+    assert clustered(np.array([1.0, 2, 6]), "aab") == pytest.approx([1, 5])

@@ -102,3 +102,13 @@ def test_the_command_writes_the_winner(tmp_path, capsys):
     games = {"name": "random_zero_sum", "seed": range(4)}
     found = tune("hedge", {"eta": stats.loguniform(0.01, 1)}, games, "self", 50, candidates=3)
     assert json.loads((tmp_path / "best.json").read_text()) == found.settings and str(found) in capsys.readouterr().out
+
+
+def test_held_out_games_of_one_seed_count_once():
+    def score(**more):
+        games = {"name": "random_zero_sum", "seed": range(8)}
+        return tune("hood", {"eta": [0.5]}, games, "self", 50, runs=1, held_out=games | more).score
+
+    assert score(action_names={"sweep": [[list(names)] * 2 for names in ("abc", "def", "ghi")]}) == pytest.approx(
+        score()
+    )
