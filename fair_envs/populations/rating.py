@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -20,11 +20,24 @@ if TYPE_CHECKING:
 
 RATINGS = ("mean", "worst", "nash_average", "alpha_rank", "elo")
 MAX_AGENTS = 1000
+ALPHA, POPULATION = 100.0, 50
 _RESAMPLES = 200
 _SLACK = 0.25  # how far from certainty two measured win rates may add up
 
 
-def ratings(table: Any, *, alpha: float = 100.0, population: int = 50, **reading: Any) -> "pd.DataFrame":
+class Method(NamedTuple):
+    """Alpha-rank's settings, and whether to give intervals, which cost a rating for each resample."""
+
+    alpha: float = ALPHA
+    population: int = POPULATION
+    has_intervals: bool = True
+
+    @classmethod
+    def checked(cls, alpha: float, population: int) -> "Method":
+        return cls(checks.positive("alpha", alpha), checks.whole("population", population, 2))
+
+
+def ratings(table: Any, *, alpha: float = ALPHA, population: int = POPULATION, **reading: Any) -> "pd.DataFrame":
     """Rate the agents of a square table that holds each row's payoff, or win rate, against each column.
 
     Args:
@@ -38,7 +51,8 @@ def ratings(table: Any, *, alpha: float = 100.0, population: int = 50, **reading
     for run, each in enumerate(tables):
         if set(each.index) != set(names):
             raise ValueError(f"table {run} has the agents {list(each.index)}, and table 0 has {names}")
-    return rated_together(np.stack([each.loc[names, names] for each in tables]), names, alpha, population)
+    runs = np.stack([each.loc[names, names] for each in tables])
+    return rated_together(runs, names, Method.checked(alpha, population))
 
 
 def _is_a_table(given: Any) -> bool:
@@ -68,15 +82,14 @@ def _square(given: Any, reading: dict[str, Any]) -> "pd.DataFrame":
 
 def refuse_gaps(payoffs: Numbers, rows: Any, columns: Any) -> None:
     gaps = np.argwhere(~np.isfinite(payoffs))
-    for row, column in sorted(gaps.tolist(), key=lambda gap: gap[0] == gap[1]):
+    if len(gaps):
+        row, column = gaps[np.argmin(gaps[:, 0] == gaps[:, 1])]  # off the diagonal, if any is
         raise ValueError(f"ratings need every pair, and {rows[row]!r} against {columns[column]!r} has no payoff")
 
 
-def rated_together(runs: Numbers, names: Sequence[Any], alpha: float, population: int) -> "pd.DataFrame":
+def rated_together(runs: Numbers, names: Sequence[Any], method: Method) -> "pd.DataFrame":
     """For a symmetric game, from payoffs shaped (runs, agents, agents)."""
     import pandas as pd
-
-    alpha, population = checks.positive("alpha", alpha), checks.whole("population", population, 2)
 
     mean = runs.mean(axis=0)
     certain = [sure for sure in (1, 100) if mean.min() >= 0 and np.allclose(mean + mean.T, sure, rtol=_SLACK)]
@@ -85,17 +98,15 @@ def rated_together(runs: Numbers, names: Sequence[Any], alpha: float, population
     def rate(payoffs: Numbers) -> Numbers:
         advantages = (payoffs - payoffs.T) / 2
         chances = 0.5 + advantages / whole
-        shares = alpha_rank.one_population(payoffs, alpha, population)
+        shares = alpha_rank.one_population(payoffs, method.alpha, method.population)
         return np.c_[payoffs.mean(axis=1), payoffs.min(axis=1), nash_average(advantages)[0], shares, elo(chances)]
 
-    return _with_intervals(rate, runs, [runs.mean(axis=2)], pd.Index(names, name="agent"))
+    return _frame(rate, runs, [runs.mean(axis=2)], pd.Index(names, name="agent"), method)
 
 
-def rated_by_seat(runs: Numbers, names: Sequence[Sequence[Any]], alpha: float, population: int) -> "pd.DataFrame":
+def rated_by_seat(runs: Numbers, names: Sequence[Sequence[Any]], method: Method) -> "pd.DataFrame":
     """For any other game of two seats, from payoffs shaped (runs, seats, seat 0's agents, seat 1's agents)."""
     import pandas as pd
-
-    alpha, population = checks.positive("alpha", alpha), checks.whole("population", population, 2)
 
     first, second = runs.mean(axis=0)
     mean = (first - second) / 2
@@ -107,15 +118,17 @@ def rated_by_seat(runs: Numbers, names: Sequence[Sequence[Any]], alpha: float, p
         wins = 0.5 + (advantages - even) / whole
         chances = np.block([[np.full((m, m), np.nan), wins], [1 - wins.T, np.full((n, n), np.nan)]])
         elos = [own - own.mean() + MEAN for own in np.split(elo(chances), [m])]
-        shares = alpha_rank.two_populations(payoffs[0], payoffs[1], alpha, population)
+        shares = alpha_rank.two_populations(payoffs[0], payoffs[1], method.alpha, method.population)
         seats = zip((payoffs[0], payoffs[1].T), nash_average(advantages), shares, elos, strict=True)
         return np.vstack([np.column_stack([own.mean(axis=1), own.min(axis=1), *rest]) for own, *rest in seats])
 
     index = pd.MultiIndex.from_tuples([(s, n) for s, own in enumerate(names) for n in own], names=["seat", "agent"])
-    return _with_intervals(rate, runs, [runs[:, 0].mean(axis=2), runs[:, 1].mean(axis=1)], index)
+    return _frame(rate, runs, [runs[:, 0].mean(axis=2), runs[:, 1].mean(axis=1)], index, method)
 
 
-def _with_intervals(rate: Callable[..., Numbers], runs: Numbers, means: list[Numbers], index: Any) -> "pd.DataFrame":
+def _frame(
+    rate: Callable[..., Numbers], runs: Numbers, means: list[Numbers], index: Any, method: Method
+) -> "pd.DataFrame":
     """`means` holds each run's means for each group of rivals. They get the shared ranking, and its intervals.
 
     The other ratings get the percentile interval of a bootstrap, which draws the same runs for all pairs.
@@ -126,14 +139,17 @@ def _with_intervals(rate: Callable[..., Numbers], runs: Numbers, means: list[Num
     frame = pd.DataFrame(found, index, RATINGS)
     if len(runs) < 2:
         return frame
+    ranked = [standing for rivals in means for standing in standings(list(rivals.T), "mean_payoff")]
+    ranks = [standing.rank for standing in ranked]
+    if not method.has_intervals:
+        return frame.assign(rank=ranks)
     resampled = [found]
     if np.ptp(runs, axis=0).any():
         weights = np.random.default_rng(0).multinomial(len(runs), np.full(len(runs), 1 / len(runs)), _RESAMPLES)
         resampled = [rate(np.tensordot(each / len(runs), runs, 1)) for each in weights]
     low, high = np.percentile(resampled, [2.5, 97.5], axis=0)
     low, high = np.minimum(low, found), np.maximum(high, found)
-    ranked = [standing for rivals in means for standing in standings(list(rivals.T), "mean_payoff")]
     low[:, 0], high[:, 0] = np.transpose([standing.estimate[1:] for standing in ranked])
     for column, name in enumerate(RATINGS):
         frame[f"{name}_low"], frame[f"{name}_high"] = low[:, column], high[:, column]
-    return frame.assign(rank=[standing.rank for standing in ranked])
+    return frame.assign(rank=ranks)

@@ -1,5 +1,6 @@
 """A tournament: every pair of agents in both seatings, played as one experiment."""
 
+import math
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from fair_envs.engine.numerics import Numbers
 from fair_envs.experiments import Comparison, compare
 from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
-from fair_envs.populations.rating import RATINGS, rated_by_seat, rated_together, refuse_gaps
+from fair_envs.populations.rating import ALPHA, POPULATION, RATINGS, Method, rated_by_seat, rated_together, refuse_gaps
 from fair_envs.results.tables import Table
 from fair_envs.results.wording import number
 from fair_envs.seats.admission import CannotPlayError
@@ -36,7 +37,7 @@ def tournament(
     Args:
         agents: A list as for `compare`, or a dict from the names that you give them to agents.
         out: A folder for the results and the report. What it already holds is not played again.
-        **how: `jobs`, `scheduler`, `report` and `progress`, as for `compare`.
+        **how: `jobs`, `scheduler`, `timeout`, `report` and `progress`, as for `compare`.
     """
     game = load_game(game)
     if len(game.shape) != 2:
@@ -44,7 +45,8 @@ def tournament(
     if np.ndim(rounds):
         raise ValueError(f"a tournament has one horizon, so rounds must be a number, not {rounds!r}")
     if isinstance(agents, Mapping):
-        agents = [{"name": agent, "label": str(name)} for name, agent in agents.items()]
+        tables = (agent if isinstance(agent, Mapping) else {"name": agent} for agent in agents.values())
+        agents = [{**table, "label": str(name)} for name, table in zip(agents, tables, strict=True)]
     elif not isinstance(agents, list | tuple):
         raise TypeError(f"a tournament takes a list of agents, or a dict of them by name, not {agents!r}")
     checkpoints = None if out else [rounds]  # only the report draws curves
@@ -109,12 +111,15 @@ class Tournament:
 
         return pd.DataFrame(runs.mean(axis=0), pd.Index(names[0], name="agent"), pd.Index(names[1], name="opponent"))
 
-    def ratings(self, *, alpha: float = 100.0, population: int = 50) -> "pd.DataFrame":
+    def ratings(self, *, alpha: float = ALPHA, population: int = POPULATION) -> "pd.DataFrame":
         """As `fair_envs.ratings`, with intervals. Unless the game is symmetric, the index is (seat, agent)."""
+        return self._rated(Method.checked(alpha, population))
+
+    def _rated(self, method: Method) -> "pd.DataFrame":
         refuse_gaps(self._runs[:, 0].sum(axis=0), *self.names)
         if self.is_symmetric:
-            return rated_together(self._both_seatings(), self.names[0], alpha, population)
-        return rated_by_seat(self._runs, self.names, alpha, population)
+            return rated_together(self._both_seatings(), self.names[0], method)
+        return rated_by_seat(self._runs, self.names, method)
 
     def plot(self, seat: int | None = None, ax: "Axes | None" = None, **style: Any) -> "Axes":
         """Draw `payoffs`, or one seat's, as a heat map. Keywords are Matplotlib's, for `imshow`."""
@@ -131,7 +136,7 @@ class Tournament:
         cell = self.comparison.cells[0]
         title = f"{self.game}, {cell.horizon:,} rounds, {cell.runs:,} runs"
         try:
-            found = self.ratings()
+            found = self._rated(Method(has_intervals=False))
         except ValueError as error:
             rows = [[name, *map(number, row)] for name, row in self.payoffs.iterrows()]
             return [Table([["", *self.names[1]]], rows, title=title, notes=[str(error)])]
@@ -152,11 +157,13 @@ class Tournament:
 
 def ratings_table(found: "pd.DataFrame", title: str) -> Table:
     """Ratings for print, the best mean first."""
-    found = found.sort_values("mean", ascending=False, kind="stable").round(6) + 0.0
+    size = np.abs(found[["mean", "worst"]].to_numpy()).max() or 1
+    decimals = 6 - min(0, math.floor(math.log10(size)) + 1)  # so that rounding noise shows as 0, in any units
+    found = found.sort_values("mean", ascending=False, kind="stable").round(decimals).round({"alpha_rank": 6}) + 0.0
     places = [""] * len(found)
     if "rank" in found:
         places = [f"{rank:.0f}{'=' * int((found['rank'] == rank).sum() > 1)}" for rank in found["rank"]]
     rows = [
         [place, str(name), *row] for place, (name, *row) in zip(places, found[[*RATINGS]].itertuples(), strict=True)
     ]
-    return Table([["", "agent", *RATINGS]], rows, 2, title)
+    return Table([["rank", "agent", *RATINGS]], rows, 2, title)

@@ -10,6 +10,7 @@ import pytest
 
 from fair_envs import CannotPlayError, agents, load_game, play, ratings, tournament
 from fair_envs.opponents import Fixed, MemoryOne
+from fair_envs.populations import rating
 
 AXELROD = json.loads((Path(__file__).parents[1] / "data" / "populations.json").read_text())["axelrod"]
 OTHERS = {
@@ -80,7 +81,7 @@ class Slow(fair_envs.Agent):
 
 def test_a_tournament_killed_halfway_resumes_to_the_same_table(tmp_path):
     (tmp_path / "slow.py").write_text(SLOW)
-    code = "import sys, fair_envs.experiments.pieces as p, fair_envs.cli.main as m; p._TASK_SECONDS = 1e-9; m.main()"
+    code = "import sys, fair_envs.experiments.pieces as p, fair_envs.cli.main as m; p._BUNDLE_SECONDS = 1e-9; m.main()"
     command = [sys.executable, "-c", code, "tournament", "prisoners_dilemma", "mine=slow:Slow", "grim", "--rounds=9"]
     command += ["--runs=4", "--jobs=1", "--no-report"]
     (tmp_path / "be_slow").touch()
@@ -94,3 +95,26 @@ def test_a_tournament_killed_halfway_resumes_to_the_same_table(tmp_path):
     )
     assert resumed.split("Cells")[0] == whole.split("Cells")[0] and "mine" in whole
     assert "played now: 16" in whole and "played now: 16" not in resumed
+
+
+def test_printing_rates_once_and_in_any_units(monkeypatch):
+    game = load_game("prisoners_dilemma")
+    entrants = {
+        "defector": {"name": MemoryOne, "p": [[0, 0, 0, 0]], "first": 0},
+        "generous": MemoryOne([1, 0.5, 1, 0.5]),
+    }
+    found, tables, elo = tournament(game.replace(payoffs=1e-9 * game.payoffs), entrants, 20, 4), [], rating.elo
+    monkeypatch.setattr(rating, "elo", lambda chances: tables.append(chances) or elo(chances))
+    assert "1e-09" in str(found) and len(tables) == 1
+
+
+def test_no_entrant_is_taken_for_self_play():
+    with pytest.raises(ValueError, match="'self' stands for self-play"):
+        tournament("prisoners_dilemma", {"self": "grim", "other": "hedge"}, 5, 2)
+
+
+def test_latex_has_greek_letters_as_mathematics_and_states_the_game_once():
+    found = tournament("prisoners_dilemma", {"η=1": "hedge", "grim": "grim"}, 5, 2)
+    scorecard = found.comparison.to_latex()
+    assert r"\ensuremath{\eta}=1" in found.to_latex() and scorecard.isascii()
+    assert scorecard.count("range 0 to 5") == 1 and r"\multicolumn{2}{c}{5 rounds}" in scorecard
