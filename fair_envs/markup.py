@@ -38,6 +38,6 @@ def latex_text(text: str) -> str:
 def booktabs(heads: Rows, body: Rows, left: int = 1) -> str:
     """A tabular of entries that are LaTeX already."""
     head, rest = ([" & ".join(row) + r" \\" for row in rows] for rows in (heads, body))
-    columns = "l" * left + "r" * (len(heads[0]) - left)
+    columns = "l" * left + "r" * (max(map(len, [*heads, *body])) - left)
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", *head, r"\midrule", *rest, r"\bottomrule"]
     return "\n".join([*lines, r"\end{tabular}", ""])

@@ -31,9 +31,11 @@ def many_players(
     }
     for ax, (kind, games) in zip(trial.panels(2), series.items(), strict=True):
         ax.set(xscale="log", yscale="log", xlabel="players N", ylabel=f"highest regret in {rounds:,} rounds")
-        ax.set_title(f"{kind}, payoffs in [-1, 1] (hollow: up 1% or more since T/10)")
+        ax.set_title(f"{kind}, payoffs in [-1, 1] (hollow: still rising)")
+        ax.set_xticks(players, map(str, players))
+        ax.set_xticks([], minor=True)
         bounds = np.array([*map(proved_bound, games)])
-        ax.plot(players, bounds, color=COLOURS[0], label="HOOD's bound at the paper's step", **BOUND)
+        ax.plot(players, bounds, color=COLOURS[0], label="bound, paper's step", **BOUND)
         for (label, (name, settings)), colour in zip(_AGENTS.items(), COLOURS, strict=False):
             agent = registry.agent_class(name)(**settings)
             results = [play(game, agent, rounds, checkpoints=[rounds // 10]) for game in games]

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fair_envs.report.scorecard import Score
 from fair_envs.results.tables import Entry, Table
-from fair_envs.results.wording import stated_range
 from fair_envs.storage.cell import Cell
 
 if TYPE_CHECKING:
@@ -53,8 +52,7 @@ def as_latex(columns: list[list[Score]]) -> str:
     tables = []
     for heads, rows in grids(columns, _LATEX_COLUMNS):
         titles = [
-            [head.game.title, stated_range(head.description), head.against, head.measure, f"{head.horizon:,} rounds"]
-            for head in heads
+            [head.game.title, head.range_note, head.against, head.measure, f"{head.horizon:,} rounds"] for head in heads
         ]
         lines = [["", *line] for line in zip(*titles, strict=True) if any(line)]
         lines[-1][0] = "Agent"

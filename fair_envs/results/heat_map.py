@@ -16,7 +16,7 @@ _MOST_WRITTEN = 16  # rows or columns, beyond which the numbers would not fit in
 
 def heat_map_size(rows: Sequence[str], columns: Sequence[str]) -> tuple[float, float]:
     """In inches."""
-    margin, cell = 0.07 * max(map(len, [*rows, *columns])), 0.5 if len(columns) <= _MOST_WRITTEN else 0.2
+    margin, cell = 0.07 * max(map(len, [*rows, *columns])), 0.55 if len(columns) <= _MOST_WRITTEN else 0.2
     return 3.6 + margin + cell * len(columns), 2.2 + 0.6 * margin + 0.8 * cell * len(rows)
 
 
@@ -32,8 +32,9 @@ def draw_heat_map(
         if np.isnan(mean) or max(means.shape) <= _MOST_WRITTEN:
             text = "\N{MULTIPLICATION SIGN}" if np.isnan(mean) else number(float(f"{mean:.3g}"))
             ink = "white" if is_dark[row, column] and not np.isnan(mean) else "black"
-            ax.text(column, row, text, ha="center", va="center", fontsize="x-small", color=ink)
-    ax.set_xticks(range(len(columns)), map(literal, columns), rotation=35, ha="right", rotation_mode="anchor")
+            ax.text(column, row, text, ha="center", va="center", fontsize="small", color=ink)
+    slant: Any = {"rotation": 35 if len(columns) <= _MOST_WRITTEN else 90, "rotation_mode": "anchor"}
+    ax.set_xticks(range(len(columns)), map(literal, columns), ha="right", va="center_baseline", **slant)
     ax.set_yticks(range(len(rows)), map(literal, rows))
     ax.figure.colorbar(image, ax=ax, label=label)
     return ax

@@ -12,11 +12,10 @@ from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 
-from fair_envs import markup
 from fair_envs.engine.numerics import Numbers
 from fair_envs.results.oracle import ORACLE
 from fair_envs.results.statistics import mean_interval
-from fair_envs.results.wording import number
+from fair_envs.results.wording import latex, number
 
 #: Okabe and Ito's colour-blind-safe colours, without their yellow, and three from Paul Tol's muted set.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255", "#999933", "#332288")
@@ -74,7 +73,7 @@ def dashes(name: str) -> dict[str, Any]:
 def literal(text: str) -> str:
     """Text that Matplotlib shows as it is: not as mathematics, and not hidden for a leading underscore."""
     if mpl.rcParams["text.usetex"]:
-        return markup.latex_text(text)
+        return latex(text)
     return ("\u200b" if text.startswith("_") else "") + text.replace("$", r"\$")
 
 

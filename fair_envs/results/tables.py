@@ -1,8 +1,9 @@
 """Tables as text, HTML and LaTeX, and rankings laid out in them."""
 
+import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from fair_envs.results.measures import Measures, holding_for
 from fair_envs.results.oracle import ORACLE
 from fair_envs.results.standings import Standing, best_first, standings
 from fair_envs.results.statistics import Estimate, half_width
-from fair_envs.results.wording import even_format, has_width, number, stated_range, with_interval
+from fair_envs.results.wording import even_format, has_width, latex, number, stated_range, with_interval
 
 __all__ = ["Entrant", "Ranking", "Table", "aligned", "estimate", "number", "ranking", "ranking_table", "with_interval"]
 
@@ -58,8 +59,15 @@ class Table:
     def to_latex(self) -> str:
         """A tabular for the package booktabs. A column's numbers have equally many decimals."""
         formats = [even_format(map(_value, column)) for column in zip(*self.body, strict=True)]
-        heads = [[markup.latex_text(re.sub(r"(?<=\w)_(?=\w)", " ", text)) for text in row] for row in self.heads]
+        heads = [list(_latex_headings(row)) for row in self.heads]
         return markup.booktabs(heads, [list(map(_latex, row, formats)) for row in self.body], self.left)
+
+
+def _latex_headings(row: Sequence[str]) -> Iterator[str]:
+    """Equal neighbours share one heading, which keeps the columns narrow."""
+    for text, same in itertools.groupby(row):
+        heading, count = latex(re.sub(r"(?<=\w)_(?=\w)", " ", text)), len(list(same))
+        yield rf"\multicolumn{{{count}}}{{c}}{{{heading}}}" if count > 1 else heading
 
 
 def _value(entry: Entry) -> float:
@@ -81,7 +89,7 @@ def _latex(entry: Entry, form: str) -> str:
         return "--" if math.isnan(value) else format(value, form).replace("-", "$-$")
 
     if isinstance(entry, str):
-        return markup.latex_text(entry)
+        return latex(entry)
     text, found = figure(_value(entry)), entry
     if isinstance(entry, Standing):
         text, found = rf"\textbf{{{text}}}" if entry.rank == 1 else text, entry.estimate

@@ -1,10 +1,25 @@
-"""Numbers, intervals and sets of games, in print."""
+"""Names, numbers, intervals and sets of games, in print."""
 
 import math
 import re
 from collections.abc import Iterable, Sequence
 
+from fair_envs import markup
 from fair_envs.results.statistics import Estimate
+
+_GREEK_NAMES = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon varphi chi "
+    "psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+_GREEK = {
+    ord(letter): rf"\ensuremath{{\{name}}}"
+    for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK_NAMES.split(), strict=True)
+}
+
+
+def latex(text: str) -> str:
+    """A name for LaTeX. Settings are often named by Greek letters, which pdfLaTeX has only as mathematics."""
+    return markup.latex_text(text).translate(_GREEK)
 
 
 def number(value: float) -> str:
