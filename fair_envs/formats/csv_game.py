@@ -15,7 +15,8 @@ def parse(
     family: str | None,
     *,
     labels: str | None = None,
-    missing: float | None = None,
+    missing: float | str | None = None,
+    constant_sum: float | str | None = None,
     payoff_column: str | None = None,
     group_columns: Sequence[str] | None = None,
     loss_columns: Sequence[str] | None = None,
@@ -24,11 +25,11 @@ def parse(
 ) -> Stored:
     if family == "partial_monitoring":
         raise ValueError("a partial-monitoring game has two matrices, which a CSV file cannot hold; write it as JSON")
-    sheet = Sheet(text, delimiter, decimal, missing)
+    sheet = Sheet(text, delimiter, decimal, missing=missing, constant_sum=constant_sum)
     chosen = group_columns is not None or loss_columns is not None
-    if chosen and (labels or payoff_column):
-        raise ValueError("labels and payoff_column are for a payoff matrix, not for a groupwise table")
     if family == "groupwise" or chosen or (labels is None and group_table.is_one(sheet, family)):
+        if constant_sum is not None or (chosen and (labels or payoff_column)):
+            raise ValueError("labels, payoff_column and constant_sum are for a payoff matrix, not a groupwise table")
         return "groupwise", group_table.parse(sheet, group_columns, loss_columns)
     arguments = payoff_matrix.parse(sheet, labels or ("long" if payoff_column else None), payoff_column)
     if family != "full_information":

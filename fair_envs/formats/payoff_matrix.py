@@ -8,7 +8,7 @@ import numpy as np
 
 from fair_envs import checks
 from fair_envs.formats import match_ups, note
-from fair_envs.formats.sheet import Row, Sheet, guarded, is_number, is_word, label
+from fair_envs.formats.sheet import Row, Sheet, guarded, is_gap, is_number, is_word, label
 from fair_envs.formats.text import Numbers
 
 _LABELS = (None, "none", "rows", "columns", "both", "shared", "long")
@@ -44,10 +44,14 @@ def parse(sheet: Sheet, labels: str | None, payoff_column: str | None) -> dict[s
     if is_headed and columns[-1] >= len(header.cells):
         raise header.error(len(header.cells), ", though there are entries below it")
     names = [own, [label(header.at(column)) for column in columns]]
-    match_ups.fill_diagonal(payoffs := sheet.numbers(body, columns), names)
+    gaps = np.isnan(payoffs := sheet.numbers(body, columns))
+    gaps[gaps] = [is_gap(body[row].at(columns[place])) for row, place in np.argwhere(gaps).tolist()]
+    for_gaps = match_ups.fill_from_opposites(payoffs, names, gaps, sheet.constant_sum)
     if labels is None and not note.is_note(corner):
         _refuse_lookalikes(payoffs, names, header, body, columns, side or 0)
-    payoffs = sheet.filled(payoffs, body, columns, f" (if it belongs to labels, {_CHOOSE})" * (labels is None))
+    payoffs = sheet.filled(
+        payoffs, body, columns, f" (if it belongs to labels, {_CHOOSE})" * (labels is None), for_gaps
+    )
     settings = note.parse(corner, header.line)[1] or {"players": _players(corner)}
     return settings | {"payoffs": payoffs, "action_names": [each if any(each) else None for each in names]}
 

@@ -14,6 +14,7 @@ import numpy as np
 from fair_envs import checks
 from fair_envs.formats.text import Numbers, excerpt, number
 
+FILL_GAPS = "To fill every gap with a number, pass it as missing="
 _DELIMITERS, _SAMPLED_ROWS = "\t;, ", 200
 _THOUSANDS = re.compile(r"(?<![0-9])[1-9][0-9]{0,2}([.,])[0-9]{3}(?![0-9eE])")
 _GAP = re.compile(r"|nan|<?n/?a>?|null|#[a-z/0]+[!?]|#n/a|[-?\u2010-\u2015\u2212]+", re.IGNORECASE)
@@ -43,9 +44,14 @@ def is_number(cell: str) -> bool:
     return value_of(cell) is not None
 
 
+def is_gap(cell: str) -> bool:
+    """Whether a cell is empty, or stands for a missing number."""
+    return bool(_GAP.fullmatch(cell))
+
+
 def is_word(cell: str) -> bool:
     """Whether a cell could be a name: it is neither a number nor what stands for a missing one."""
-    return not (is_number(cell) or _GAP.fullmatch(cell) or cell.lower().lstrip("+-") in ("inf", "infinity"))
+    return not (is_number(cell) or is_gap(cell) or cell.lower().lstrip("+-") in ("inf", "infinity"))
 
 
 def label(cell: str) -> str:
@@ -58,14 +64,23 @@ def guarded(name: str) -> str:
     return re.sub(f"^(?={_FORMULA})", "'", name)
 
 
-class Sheet:
-    """The rows of a delimited text that are not blank. `head` holds the first few, and `missing` fills gaps."""
+def _filler(name: str, given: float | str | None) -> float | None:
+    value = value_of(given) if isinstance(given, str) and is_number(given) else given
+    return None if value is None else checks.real(name, value)
 
-    def __init__(self, text: str, delimiter: str | None, decimal: str | None, missing: float | None) -> None:
+
+class Sheet:
+    """The rows of a delimited text that are not blank. `head` holds the first few.
+
+    The `fillers` of gaps, `missing` and `constant_sum`, are numbers, or are spelled as cells are.
+    """
+
+    def __init__(self, text: str, delimiter: str | None, decimal: str | None, **fillers: float | str | None) -> None:
         if delimiter is not None and not (isinstance(delimiter, str) and len(delimiter) == 1):
             raise ValueError(f"delimiter must be one character, not {delimiter!r}")
         self.decimal = checks.one_of("decimal mark", decimal, (None, ".", ","))
-        self.missing = None if missing is None else checks.real("missing", missing)
+        self._fillers = fillers
+        self.missing, self.constant_sum = (_filler(name, fillers.get(name)) for name in ("missing", "constant_sum"))
         self._data, self._marks = text.encode(), set[str]()
         # csv.Sniffer takes the comma in 0,5;0,25 for the delimiter, so take the first that finds most rows' numbers.
         counts = {each: self._numeric_rows(each) for each in _DELIMITERS}
@@ -95,10 +110,19 @@ class Sheet:
         if len(mark) == 1 and re.fullmatch(f"[-+0-9eE{mark}]*", "".join(cells)):
             with contextlib.suppress(ValueError):
                 return np.asarray_chkfinite([float(cell.replace(",", ".")) for cell in cells]).reshape(shape)
+        if any(cell.endswith("%") and is_number(cell) for cell in cells):
+            self._refuse_bare_percentages()
         values = {c: value_of(c) for c in set(cells) if not (found := _THOUSANDS.search(c)) or found[1] == mark}
         return np.array([*map(values.get, cells)], float).reshape(shape)
 
-    def filled(self, values: Numbers, rows: Sequence[Row], columns: Sequence[int], advice: str = "") -> Numbers:
+    def _refuse_bare_percentages(self) -> None:
+        for name, given in self._fillers.items():
+            if given is not None and not isinstance(given, str) and abs(given) > 1:
+                raise ValueError(f"among percentages, {name}={given:g} is {100 * given:g}%; write {name}='{given:g}%'")
+
+    def filled(
+        self, values: Numbers, rows: Sequence[Row], columns: Sequence[int], advice: str = "", for_gaps: str = FILL_GAPS
+    ) -> Numbers:
         """Put `missing` in the gaps among `numbers`. Any other NaN is an error, with `advice` if it may be a label."""
         for index, place in np.argwhere(np.isnan(values)).tolist():
             row, column = rows[index], columns[place]
@@ -107,9 +131,9 @@ class Sheet:
                 problem = f". If its mark is the decimal mark, pass decimal={'.,'[',' in cell]!r}; if not, remove it"
             elif is_number(re.sub(r"[.,'\s](?=[0-9]{3})", "", cell)):
                 problem = "; write numbers without thousands separators"
-            elif _GAP.fullmatch(cell):
-                problem += ". To fill every gap with a number, pass it as missing="
-            if self.missing is None or not _GAP.fullmatch(cell):
+            elif is_gap(cell):
+                problem += f". {for_gaps}"
+            if self.missing is None or not is_gap(cell):
                 raise row.error(column, problem + advice * (column == 0 or (index == 0 and is_word(cell))))
         return np.nan_to_num(values, nan=self.missing or 0)
 

@@ -21,14 +21,15 @@ def load_game(name_or_path: str | PathLike[str] | Game, family: str | None = Non
 
     With a `family` the game must be of it, or convert to it, as a two-player constant-sum game does to
     "fair_zero_sum". Options are a named game's parameters, arguments of the family's constructor, or say how to
-    read a file: `encoding`, and for CSV `labels`, `missing`, `payoff_column`, `group_columns`, `loss_columns`,
-    `delimiter` and `decimal`.
+    read a file: `encoding`, and for CSV `labels`, `missing`, `constant_sum`, `payoff_column`, `group_columns`,
+    `loss_columns`, `delimiter` and `decimal`.
     """
     kind = family_named(family).game_type if family else None
     if isinstance(name_or_path, Game):
         game = name_or_path
     elif not isinstance(name_or_path, str | PathLike):
-        raise TypeError(f"a game is a game object, a name or a path, not {name_or_path!r}")
+        hint = "; for a table of payoffs, use FairZeroSumGame(table)" * hasattr(name_or_path, "__len__")
+        raise TypeError(f"a game is a game object, a name or a path, not {checks.shown(name_or_path)}{hint}")
     elif isinstance(name_or_path, str) and (name_or_path in MAKERS or not Path(name_or_path).suffix):
         return make_game(name_or_path, options, kind)
     else:

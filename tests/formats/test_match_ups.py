@@ -94,3 +94,34 @@ def test_what_labels_one_side_only_is_no_action(load, place, name, flip):
 def test_a_summary_in_any_language_is_told_by_its_numbers(load, summary):
     with pytest.raises(ValueError, match="'Razem', which may be no action"):
         load(".csv", FRAME.add_prefix("v ").assign(Razem=summary).to_csv())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",A,B,C\nA,,60%,30%\nB,,,80%\nC,,,\n",
+        ",C,A,B\nA,30%,50%,\nB,80%,40%,\nC,,n/a,20%\n",
+        "deck,against,wins\nA,B,60%\nA,C,30%\nB,C,80%\n",
+    ],
+)
+def test_constant_sum_fills_gaps_from_their_opposites(load, text):
+    with pytest.raises(ValueError, match="constant_sum="):
+        load(".csv", text)
+    game = load(".csv", text, constant_sum="100%")
+    by_name = game.payoffs[:, np.argsort(game.action_names[1])]
+    assert by_name == pytest.approx(np.array([[0.5, 0.6, 0.3], [0.4, 0.5, 0.8], [0.7, 0.2, 0.5]]))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [(",A,B\nA,,0.6\nB,lost,\n", "'lost'"), (",x,y\nA,1,0.6\nB,,1\n", "the same actions")]
+)
+def test_constant_sum_fills_nothing_else(load, text, message):
+    with pytest.raises(ValueError, match=message):
+        load(".csv", text, constant_sum=1)
+
+
+def test_a_filler_among_percentages_is_a_share_or_has_its_sign(load):
+    text = ",x,y\nA,10%,\nB,70%,20%\n"
+    assert [load(".csv", text, missing=each).payoffs[0, 1] for each in ("50%", 0.5)] == [0.5, 0.5]
+    with pytest.raises(ValueError, match="missing='50%'"):
+        load(".csv", text, missing=50)
