@@ -223,14 +223,13 @@ def _remember(action: float, others: Numbers, edges: NDArray[np.int64], memory: 
 
 @kernel
 def _index_of(indicator: Numbers, out: Numbers) -> None:
-    ones = others = 0
-    for index in range(len(indicator)):
-        if indicator[index] == 1:
-            ones, out[0] = ones + 1, index
-        elif indicator[index] != 0:
-            others += 1
-    if ones != 1 or others:
+    marked = place = 0
+    for index in range(len(indicator)):  # without branches, so that it vectorises
+        marked += indicator[index] != 0
+        place += index * (indicator[index] != 0)
+    if marked != 1 or indicator[place] != 1:
         raise ValueError("this is not an observation as the environment gives it; has a wrapper transformed it?")
+    out[0] = place
 
 
 @kernel

@@ -6,7 +6,6 @@ import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fair_envs import checks
 from fair_envs.engine.routine import Call, Routine, Rows, Step, transpose
@@ -72,6 +71,17 @@ class Learners(Driver):
         return not self.is_callers and len(self.ends) == copies and self.calls >= self.ends.max()
 
 
+def _starts(observations: Any, episode_start: Any) -> tuple[Any, int]:
+    """Whether each copy begins an episode, and how many do."""
+    if len(observations) == 1 and episode_start is None:  # NumPy would take longer than the learner's round
+        is_first = observations.item(0) > 0.5
+        return [is_first], int(is_first)
+    starts = observations[:, 0] > 0.5
+    if episode_start is not None:
+        starts |= np.asarray(episode_start, dtype=bool)
+    return starts, int(np.count_nonzero(starts))
+
+
 class Policy:
     """An agent in an environment's seat. Make one with `agent.policy(env)`."""
 
@@ -109,10 +119,7 @@ class Policy:
         batch = given.reshape(-1, self._size)
         if self._normaliser:
             batch = wrappers.before_normalising(self._normaliser, batch)
-        starts = batch[:, 0] > 0.5
-        if episode_start is not None:
-            starts |= np.asarray(episode_start, dtype=bool)
-        starting = int(np.count_nonzero(starts))
+        starts, starting = _starts(batch, episode_start)
         if state is not None:
             state.is_callers = True
         else:
@@ -120,7 +127,7 @@ class Policy:
             # A state that was handed out earlier may still be in use, so a new beginning gets a new one.
             if state is None or (starting == len(batch) and not state.is_spent(starting)):
                 state = self._own = Learners(self._agent, self._interface, len(batch))
-                starts[:], starting = True, len(batch)
+                starts, starting = [True] * len(batch), len(batch)
         if len(state.ends) != len(batch):
             raise ValueError(f"the state is for {len(state.ends)} copies, and this batch has {len(batch)} observations")
         state.observations.array[:] = batch
@@ -129,10 +136,10 @@ class Policy:
         else:
             state.go_on.once()
         state.calls += 1
-        actions = state.actions.array.copy() if self._interface.mixed else state.actions.array[:, 0].copy()
-        return actions if given.ndim == 2 else actions[0], state
+        actions, rows = state.actions.array, slice(None) if given.ndim == 2 else 0
+        return actions.copy()[rows if self._interface.mixed else (rows, 0)], state
 
-    def _move_each(self, state: Learners, starts: NDArray[np.bool_]) -> None:
+    def _move_each(self, state: Learners, starts: Any) -> None:
         """Start the copies that begin an episode, and move those whose episodes go on."""
         horizon = self._interface.seat.horizon or checks.MAX_ROUNDS
         if len(self._episodes) < len(starts):
