@@ -147,7 +147,10 @@ def _survives_a_copy(trial: _Trial) -> str | None:
     env.reset(seed=0)
     for _ in range(trial.rounds // 2):
         env.step(action)
-    twin = copy.deepcopy(env)
+    try:
+        twin = copy.deepcopy(env)
+    except Exception as error:
+        return f"cannot be copied between rounds; in `update`, drop such things as a tensor with a graph: {error!r}"
     endings = [[each.step(action)[1:] for _ in range(trial.rounds - trial.rounds // 2)] for each in (env, twin)]
     return None if endings[0] == endings[1] else "plays on differently in a copy of an environment"
 

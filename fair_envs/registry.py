@@ -21,6 +21,10 @@ def agent_names() -> list[str]:
 
 def agent_class(name: str) -> Any:
     """The class registered as `name`, or the one that `name` spells as "module:Class"."""
+    if name.endswith(".zip"):
+        raise ValueError(f"{name!r} is a model's file, not an agent's name; seat it as agents.Pretrained({name!r})")
+    if ":" in name and not metadata.EntryPoint.pattern.match(name):
+        raise ValueError(f"name your own agent as it is imported, such as agents.simple:Rock, not {name!r}")
     entry = metadata.EntryPoint(name, name, GROUP) if ":" in name else _entry_points().get(name)
     if entry is None:
         raise ValueError(f"{unknown('agent', name, agent_names())}, or your own as module:Class")
