@@ -31,6 +31,7 @@ from fair_envs.kit import (
     Numbers,
     Seat,
     Turn,
+    add_at,
     checks,
     copy,
     dot,
@@ -50,15 +51,16 @@ _DISCOUNTS, _MEMORIES, _TOP_MEMORY = (1, 0.95, 0.7, 0.3), (1, 0.99, 0.95, 0.8), 
 _GROWTH = 1.1
 _GUESSES = 3  # at the opponent's action, from one context's counts
 _EXPERTS = 3 * _GUESSES  # with two rounds of second-guessing
+_PER_CONTEXT = _EXPERTS * len(_DISCOUNTS)
 _ASLEEP = -1
 
 
 @kernel
 def _first_largest(values: Numbers, sign: float) -> int:
-    best = 0
+    best, top = 0, sign * values[0]
     for a in range(1, len(values)):
-        if sign * values[a] > sign * values[best]:
-            best = a
+        if sign * values[a] > top:
+            best, top = a, sign * values[a]
     return best
 
 
@@ -103,24 +105,27 @@ class PayoffModel(NamedTuple):
 
 
 class Records(NamedTuple):
-    """R and C, for each memory g and each expert."""
+    """R and C, for each memory g and each expert. Its methods take the experts from `first` on, one for each entry."""
 
     memories: Numbers
     regrets: Numbers
     squares: Numbers
-    weights: Numbers  # scratch
+    weights: Numbers  # scratch, also for the experts' payoffs
 
-    def weigh(self, k: int) -> None:
-        for expert in range(len(self.weights)):
-            regret, scale = self.regrets[k, expert], 1 / (3 * (self.squares[k, expert] + 1))
+    def weigh(self, k: int, first: int, out: Numbers) -> None:
+        regrets, squares = self.regrets[k, first:], self.squares[k, first:]
+        for expert in range(len(out)):
+            regret, scale = regrets[expert], 1 / (3 * (squares[expert] + 1))
             high, low = maximum(0.0, regret + 1) ** 2 * scale, maximum(0.0, regret - 1) ** 2 * scale
             # Capping both exponents alike would take all weight from the best experts.
-            self.weights[expert] = exp(minimum(600.0, low)) * (exp(minimum(50.0, high - low)) - 1)
+            out[expert] = exp(minimum(600.0, low)) * (exp(minimum(50.0, high - low)) - 1)
 
-    def credit(self, k: int, expert: int, r: float) -> None:
-        g = self.memories[k]
-        self.regrets[k, expert] = g * self.regrets[k, expert] + r
-        self.squares[k, expert] = g * g * self.squares[k, expert] + r * r / 2
+    def credit(self, k: int, first: int, payoffs: Numbers, gained: float) -> None:
+        g, regrets, squares = self.memories[k], self.regrets[k, first:], self.squares[k, first:]
+        for expert in range(len(payoffs)):
+            r = payoffs[expert] - gained
+            regrets[expert] = g * regrets[expert] + r
+            squares[expert] = g * g * squares[expert] + r * r / 2
 
 
 def _records(memories: Any, experts: int) -> Records:
@@ -151,30 +156,37 @@ class HistoryHedgeState(NamedTuple):
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
         self.consult()
-        for k in range(len(self.experts.memories)):
-            mixture = self.mixtures[2 * k]
-            fill(mixture, 0.0)
-            self.experts.weigh(k)
-            for expert in range(len(self.advice)):
-                if self.advice[expert] != _ASLEEP:
-                    mixture[int(self.advice[expert])] += self.experts.weights[expert]
-            normalise_positive(mixture)
-            first_best(mixture, self.mixtures[2 * k + 1])
-        copy(self.model.plan, self.mixtures[-1])
-        self.top.weigh(0)
-        weighted_rows(self.top.weights, self.mixtures, out)
+        mixtures, weights = self.mixtures, self.experts.weights[:_PER_CONTEXT]
+        for k in range(len(_MEMORIES)):
+            fill(mixtures[2 * k], 0.0)
+        for first in range(0, len(self.advice), _PER_CONTEXT):
+            advice = self.advice[first:]
+            if advice[0] != _ASLEEP:
+                for k in range(len(_MEMORIES)):
+                    self.experts.weigh(k, first, weights)
+                    for expert in range(_PER_CONTEXT):
+                        add_at(mixtures[2 * k], advice[expert], weights[expert])
+        for k in range(len(_MEMORIES)):
+            normalise_positive(mixtures[2 * k])
+            first_best(mixtures[2 * k], mixtures[2 * k + 1])
+        copy(self.model.plan, mixtures[-1])
+        self.top.weigh(0, 0, self.top.weights)
+        weighted_rows(self.top.weights, mixtures, out)
         normalise_positive(out)
 
     def update(self, turn: Turn) -> None:
         model, j = self.model, int(turn.opponent_actions[0])
-        u = self.matrix.by_column[j]
-        for k in range(len(self.mixtures)):
-            self.top.credit(0, k, dot(self.mixtures[k], u) - dot(turn.strategy, u))
-        for k in range(len(self.experts.memories)):
-            gained = dot(self.mixtures[2 * k], u)
-            for expert in range(len(self.advice)):
-                if self.advice[expert] != _ASLEEP:
-                    self.experts.credit(k, expert, take(u, self.advice[expert]) - gained)
+        u, gained, payoffs = self.matrix.by_column[j], self.top.weights, self.experts.weights[:_PER_CONTEXT]
+        for k in range(len(gained)):
+            gained[k] = dot(self.mixtures[k], u)
+        self.top.credit(0, 0, gained, dot(turn.strategy, u))
+        for first in range(0, len(self.advice), _PER_CONTEXT):
+            advice = self.advice[first:]
+            if advice[0] != _ASLEEP:
+                for expert in range(_PER_CONTEXT):
+                    payoffs[expert] = take(u, advice[expert])
+                for k in range(len(_MEMORIES)):
+                    self.experts.credit(k, first, payoffs, gained[2 * k])
         self.contexts.observe(int(turn.action), j)
         cell = record(model.counts, model.sums, turn)
         self.matrix.squares[0] += turn.reward * turn.reward
@@ -198,7 +210,7 @@ class HistoryHedge(SolvingLearner):
     def initial_state(self, seat: Seat) -> HistoryHedgeState:
         m, n = seat.actions, seat.others[0]
         contexts = contexts_for(seat, self.depth, np.array(_DISCOUNTS))
-        experts = len(contexts.current) * len(_DISCOUNTS) * _EXPERTS
+        experts = len(contexts.current) * _PER_CONTEXT
         return HistoryHedgeState(
             matrix_model(seat, first_solve=0),
             PayoffModel(zeros(1), zeros(m * n), zeros(m, n), zeros(n, m), zeros(n), zeros(m), zeros(m), zeros(n)),
