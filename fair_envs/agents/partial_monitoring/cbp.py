@@ -37,7 +37,6 @@ from fair_envs.kit import (
     kernel,
     log,
     one_hot,
-    starts_of,
     zeros,
 )
 
@@ -109,7 +108,7 @@ def choice(state: CBPState, widths: Any, turn: Turn) -> int:
 
 @per_game
 def _geometry(verdict: Classification, unit: float) -> tuple[Observers, Facets]:
-    cells, starts, facets = verdict.cells, starts_of(verdict.blocks), facets_of(verdict)
+    cells, starts, facets = verdict.cells, verdict.starts, facets_of(verdict)
     rows, values = indicators(verdict.blocks), np.zeros((starts[-1], len(facets.pairs)))
     loss = (cells.loss / cells.denominator).astype(np.float64) / unit
     sharing: dict[tuple[int, ...], list[int]] = {}

@@ -1,7 +1,7 @@
 """ExO: Exploration by Optimisation. Exponential weights, which solve for how to explore and how to estimate.
 
 Source: Lattimore and Szepesvári (COLT 2020), whose program is recalled, not compared with the paper. The certificate
-(exo_plan.py), the solver (exo_solver.py), the floor, the reuse of plans and the learning rate are ours.
+(exo_plan.py), the solver (exo_solver.py), the lifting of q, the reuse of plans and the learning rate are ours.
 
 There are P Pareto actions and T rounds, n of them left; without a horizon T = t. Start with eta = 1 and V = 0, and
 write eps = 2 ln P / (eta T). In each round:
@@ -19,13 +19,13 @@ and T^(2/3) in hard ones.
 
 import dataclasses
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fair_envs.agents.partial_monitoring.exo_plan import Plan, Pricing, Problem, blank_plan, price
 from fair_envs.agents.partial_monitoring.exo_solver import Solver, solve, solver_for
-from fair_envs.agents.partial_monitoring.monitor import Monitor, add_multiple, signal_decoder
+from fair_envs.agents.partial_monitoring.monitor import Monitor, add_multiple, filled_in, signal_decoder
 from fair_envs.kit import (
     Classification,
     Decoder,
@@ -44,7 +44,6 @@ from fair_envs.kit import (
     per_run,
     scale,
     softmax_into,
-    starts_of,
     total,
     zeros,
 )
@@ -146,8 +145,7 @@ def _adjust(solved: Solved, eps: float, q: Numbers, p: Numbers) -> bool:
 
 
 def problem_of(verdict: Classification) -> Problem:
-    starts = starts_of(verdict.blocks)
-    return Problem(verdict.cells.floats, np.array(verdict.pareto), verdict.blocks + starts[:-1, None], starts)
+    return Problem(verdict.cells.floats, np.array(verdict.pareto), verdict.signals, verdict.starts)
 
 
 class ExO(Monitor):
@@ -158,6 +156,7 @@ class ExO(Monitor):
     """
 
     guarantee = "E[regret] <= E[certificate], which it computes as it plays, against an oblivious adversary"
+    state_version = 2
 
     def objection(self, seat: Seat, verdict: Classification) -> str | None:
         if verdict.unknowns > MAX_UNKNOWNS:
@@ -174,3 +173,7 @@ class ExO(Monitor):
     def kernels(self, port: Port) -> Wiring:
         wiring = super().kernels(port)
         return dataclasses.replace(wiring, measures={"certificate": getattr(wiring.state, "certificate", zeros(1))})
+
+    def migrated(self, saved: dict[str, Any], version: int, seat: Seat) -> tuple[Self, dict[str, Any]]:
+        """Version 1 gave the solver other scratch."""
+        return self, filled_in(self, seat, {name: values for name, values in saved.items() if ".solver." not in name})

@@ -13,7 +13,13 @@ slacks s for mu and r for p, a barrier tau, and H the curvature of -p' D mu in m
     (H + diag(s / mu)) dmu - D' dp + v  = D' p + tau / mu,   sum of dmu = 0
     D dmu + diag(r / p) dp         - v' = tau / p - D mu,    sum of dp  = 0
 
-Raising ln q_a adds 1 to the first right side in the rows (a, .), so the same factors give p's sensitivity to q.
+H + diag(s / mu) has a block B_a for each a on its diagonal, less one matrix C in every block. So with y the sum over a
+of dmu(a, .), the first equation gives each dmu(a, .) as a linear function of y, dp and v:
+
+    B_a dmu(a, .) = C y + D_a' dp - v + its right side
+
+What remains has only the unknowns y, dp, v and v'. Raising ln q_a adds 1 to the first right side in the rows (a, .),
+so the same elimination gives p's sensitivity to q.
 """
 
 import math
@@ -21,7 +27,7 @@ from typing import NamedTuple
 
 from fair_envs.agents.partial_monitoring.exo_plan import Plan, Problem
 from fair_envs.agents.partial_monitoring.monitor import add_multiple
-from fair_envs.kit import Numbers, dot, fill, kernel, largest, log, total, zeros
+from fair_envs.kit import Numbers, dot, fill, kernel, largest, log, scale, total, weighted_rows, zeros
 
 _MOST_STEPS = 60
 _CENTRING = 0.15
@@ -29,26 +35,30 @@ _KEPT = 0.1  # the share of every entry that a step must leave
 
 
 class Solver(NamedTuple):
-    """Scratch. Vectors hold mu's entries, then p's, and where they are two longer v and v'."""
+    """Scratch. The first four hold mu's entries and then p's.
+
+    A row of `dmu` or `reduced` is a linear function: its factors for y, dp, v and v', its constant, and that constant's
+    rise with each ln q_a. It ends with room for a row of B_a.
+    """
 
     point: Numbers
     slacks: Numbers
+    margins: Numbers  # D' p, then -D mu
+    step: Numbers
     masses: Numbers  # m[f, a]
     totals: Numbers  # m_f
     surprises: Numbers  # z
     costs: Numbers  # D
-    margins: Numbers  # D' p, then -D mu
-    system: Numbers
-    pivots: Numbers
-    step: Numbers
+    dmu: Numbers  # a row for each entry
+    reduced: Numbers  # the functions that must be 0
 
 
 def solver_for(problem: Problem) -> Solver:
     (actions, outcomes), count, signals = problem.losses.shape, len(problem.pareto), problem.starts[-1]
-    size = count * outcomes + actions
-    tables = zeros(signals, count), zeros(signals), zeros(signals, count), zeros(actions, count * outcomes)
-    equations = zeros(size + 2, size + 2), zeros(size + 2), zeros(size + 2)
-    return Solver(zeros(size), zeros(size), *tables, zeros(size), *equations)
+    beliefs, unknowns = count * outcomes, outcomes + actions + 2
+    vectors, width = (zeros(beliefs + actions) for _ in range(4)), unknowns + 1 + count + outcomes
+    tables = zeros(signals, count), zeros(signals), zeros(signals, count), zeros(actions, beliefs)
+    return Solver(*vectors, *tables, zeros(beliefs, width), zeros(unknowns, width))
 
 
 @kernel
@@ -78,60 +88,75 @@ def _evaluate(problem: Problem, eta: float, q: Numbers, solver: Solver) -> float
 
 
 @kernel
-def _linearise(problem: Problem, solver: Solver) -> None:
-    """Write the left side of the equations."""
-    (actions, outcomes), system, beliefs = problem.losses.shape, solver.system, solver.costs.shape[1]
-    size, count = len(solver.point), len(problem.pareto)
-    for row in range(len(system)):
-        fill(system[row], 0.0)
-    for i in range(outcomes):
-        for k in range(outcomes):
-            coupling = 0.0
+def _eliminate(rows: Numbers, first: int) -> None:
+    """Gaussian elimination with row exchanges, until the square that starts at column `first` is the identity."""
+    for k in range(len(rows)):
+        column, best, pivot = first + k, k, rows[k]
+        for row in range(k + 1, len(rows)):
+            best = row if abs(rows[row, column]) > abs(rows[best, column]) else best
+        if best != k:
+            for j in range(len(pivot)):
+                pivot[j], rows[best, j] = rows[best, j], pivot[j]
+        scale(pivot, 1 / pivot[column])
+        pivot[column] = 1.0
+        for row in range(k + 1, len(rows)):
+            add_multiple(-rows[row, column], pivot, rows[row])
+    for k in range(len(rows) - 1, 0, -1):
+        for row in range(k):
+            add_multiple(-rows[row, first + k], rows[k], rows[row])
+
+
+@kernel
+def _express_dmu(problem: Problem, solver: Solver, tau: float) -> None:
+    (actions, outcomes), point, dmu = problem.losses.shape, solver.point, solver.dmu
+    constant, block = len(solver.reduced), dmu.shape[1] - outcomes
+    for a in range(len(problem.pareto)):
+        for i in range(outcomes):
+            j = a * outcomes + i
+            row = dmu[j]
+            fill(row, 0.0)
             for c in range(actions):
-                f, p = problem.signals[c, i], solver.point[beliefs + c]
-                if f == problem.signals[c, k]:
-                    coupling += p / solver.totals[f]
-                    for a in range(count):
-                        system[a * outcomes + i, a * outcomes + k] += p / solver.masses[f, a]
-            for a in range(count):
-                for b in range(count):
-                    system[a * outcomes + i, b * outcomes + k] -= coupling
-    for j in range(size):
-        system[j, j] += solver.slacks[j] / solver.point[j]
-    for j in range(beliefs):
-        system[j, size] = system[size, j] = 1.0
+                f, p = problem.signals[c, i], point[len(dmu) + c]
+                in_c, in_b = p / solver.totals[f], p / solver.masses[f, a]
+                for k in range(outcomes):
+                    if problem.signals[c, k] == f:
+                        row[k] += in_c
+                        row[block + k] += in_b
+                row[outcomes + c] = solver.costs[c, j]
+            row[block + i] += solver.slacks[j] / point[j]
+            row[outcomes + actions], row[constant], row[constant + 1 + a] = (
+                -1.0,
+                solver.margins[j] + tau / point[j],
+                1.0,
+            )
+        _eliminate(dmu[a * outcomes : (a + 1) * outcomes], block)
+
+
+@kernel
+def _reduce(problem: Problem, solver: Solver, tau: float) -> None:
+    """Write y's definition, the second equation and the two sums, and solve them."""
+    (actions, outcomes), dmu, rows = problem.losses.shape, solver.dmu, solver.reduced
+    constant = len(rows)
+    for row in range(len(rows)):
+        fill(rows[row], 0.0)
+    for i in range(outcomes):
+        rows[i, i], rows[-2, i] = -1.0, 1.0
+        for a in range(len(problem.pareto)):
+            add_multiple(1.0, dmu[a * outcomes + i], rows[i])
     for c in range(actions):
-        system[beliefs + c, size + 1], system[size + 1, beliefs + c] = -1.0, 1.0
-        for j in range(beliefs):
-            system[beliefs + c, j], system[j, beliefs + c] = solver.costs[c, j], -solver.costs[c, j]
-
-
-@kernel
-def _factorise(system: Numbers, pivots: Numbers) -> None:
-    """LU with row exchanges, in place."""
-    size = len(system)
-    for k in range(size):
-        best = k
-        for row in range(k + 1, size):
-            best = row if abs(system[row, k]) > abs(system[best, k]) else best
-        pivots[k] = best
-        for column in range(size if best != k else 0):
-            system[k, column], system[best, column] = system[best, column], system[k, column]
-        inverse = 1 / system[k, k]
-        for row in range(k + 1, size):
-            system[row, k] *= inverse
-            add_multiple(-system[row, k], system[k, k + 1 :], system[row, k + 1 :])
-
-
-@kernel
-def _substitute(system: Numbers, pivots: Numbers, x: Numbers) -> None:
-    """Replace a right side by the solution."""
-    size = len(x)
-    for k in range(size):
-        x[k], x[int(pivots[k])] = x[int(pivots[k])], x[k]
-        x[k] -= dot(system[k, :k], x[:k]) if k else 0.0
-    for k in range(size - 1, -1, -1):
-        x[k] = (x[k] - (dot(system[k, k + 1 :], x[k + 1 :]) if k + 1 < size else 0.0)) / system[k, k]
+        row, j = outcomes + c, len(dmu) + c
+        weighted_rows(solver.costs[c], dmu, rows[row])
+        rows[row, row] += solver.slacks[j] / solver.point[j]
+        rows[row, constant] -= solver.margins[j] + tau / solver.point[j]
+        rows[row, constant - 1], rows[-1, row] = -1.0, 1.0
+    _eliminate(rows, 0)  # each unknown is now minus its row's constant
+    for j in range(len(dmu)):
+        change = dmu[j, constant]
+        for row in range(len(rows)):
+            change -= dmu[j, row] * rows[row, constant]
+        solver.step[j] = change
+    for c in range(actions):
+        solver.step[len(dmu) + c] = -rows[outcomes + c, constant]
 
 
 @kernel
@@ -152,7 +177,7 @@ def _advance(solver: Solver, tau: float) -> bool:
 @kernel
 def solve(problem: Problem, eta: float, q: Numbers, tolerance: float, solver: Solver, plan: Plan, J: Numbers) -> None:
     """Write a plan within `tolerance` of the optimum, and in J[a] how its p moves with ln q_a."""
-    (actions, outcomes), point, step = problem.losses.shape, solver.point, solver.step
+    (actions, outcomes), point = problem.losses.shape, solver.point
     beliefs, size = len(q) * outcomes, len(point)
     for j in range(size):
         point[j] = (0.9 * q[j // outcomes] + 0.1 / len(q)) / outcomes if j < beliefs else 1 / actions
@@ -162,11 +187,8 @@ def solve(problem: Problem, eta: float, q: Numbers, tolerance: float, solver: So
         if steps == _MOST_STEPS or (steps > 0 and distance <= tolerance * eta):
             break
         tau = max(_CENTRING * dot(point, solver.slacks), tolerance * eta / 2) / size
-        for j in range(size + 2):
-            step[j] = solver.margins[j] + tau / point[j] if j < size else 0.0
-        _linearise(problem, solver)
-        _factorise(solver.system, solver.pivots)
-        _substitute(solver.system, solver.pivots, step)
+        _express_dmu(problem, solver, tau)
+        _reduce(problem, solver, tau)
         if not _advance(solver, tau):
             break
     mass = total(point[beliefs:])
@@ -175,9 +197,5 @@ def solve(problem: Problem, eta: float, q: Numbers, tolerance: float, solver: So
         for f in range(problem.starts[c], problem.starts[c + 1]):
             for a in range(len(q)):
                 plan.estimates[f, a] = plan.p[c] * solver.surprises[f, a] / eta
-    for a in range(len(q)):
-        fill(step, 0.0)
-        fill(step[a * outcomes : (a + 1) * outcomes], 1.0)
-        _substitute(solver.system, solver.pivots, step)
-        for c in range(actions):
-            J[a, c] = step[beliefs + c]
+        for a in range(len(q)):
+            J[a, c] = -solver.reduced[outcomes + c, len(solver.reduced) + 1 + a]

@@ -1,5 +1,6 @@
 """What learners under partial monitoring have in common: which games they take, and their tables of estimators."""
 
+import copy
 import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -22,7 +23,6 @@ from fair_envs.kit import (
     describe_obstacle,
     fma,
     kernel,
-    starts_of,
     take,
     unclassifiable,
 )
@@ -46,7 +46,7 @@ class Monitor(CompiledAgent):
         verdict = classify(seat)
         if verdict.kind == "hopeless":
             return f"the game is hopeless: {describe_obstacle(seat)}"
-        if (entries := len(verdict.cells.touching) * starts_of(verdict.blocks)[-1]) > MAX_ESTIMATOR_ENTRIES:
+        if (entries := len(verdict.cells.touching) * verdict.starts[-1]) > MAX_ESTIMATOR_ENTRIES:
             return f"the game's estimators have {entries:,} entries, and the limit is {MAX_ESTIMATOR_ENTRIES:,}"
         return None if verdict.kind == "trivial" else self.objection(seat, verdict)
 
@@ -65,6 +65,12 @@ class Monitor(CompiledAgent):
         raise NotImplementedError(f"{type(self).__name__} must define learning_state(self, seat, verdict)")
 
 
+def filled_in(agent: CompiledAgent, seat: Seat, saved: dict[str, Any]) -> dict[str, Any]:
+    """A saved state with today's slots, where those that it lacks start afresh."""
+    (fresh := copy.copy(agent)).start(seat)
+    return {name: saved.get(name, values) for name, values in fresh.saved_state().items()}
+
+
 def named_pair(seat: Seat, verdict: Classification, pair: Sequence[int] | None = None) -> str:
     """Two actions by name. By default the neighbours that are least observable."""
     names = seat.action_names or range(seat.actions)
@@ -72,13 +78,13 @@ def named_pair(seat: Seat, verdict: Classification, pair: Sequence[int] | None =
 
 
 def signal_decoder(verdict: Classification) -> Decoder:
-    """From an action and its symbol to their signal. Each action's signals are numbered after the last action's."""
-    return decoder(verdict.symbols, verdict.blocks + starts_of(verdict.blocks)[:-1, None])
+    """From an action and its symbol to their signal."""
+    return decoder(verdict.symbols, verdict.signals)
 
 
 def least_table(verdict: Classification, wanted: Sequence[Wanted], unit: float) -> Numbers:
     """The estimators of least sup norm, for losses in the standard range, shaped (signals, wanted)."""
-    starts = starts_of(verdict.blocks)
+    starts = verdict.starts
     table = np.zeros((starts[-1], len(wanted)))
     for column, values in enumerate(verdict.least_values(wanted, as_floats=True)):
         for action, each in values.items():
@@ -94,7 +100,7 @@ def relative_table(verdict: Classification, actions: Sequence[int], unit: float)
 
 def by_action(verdict: Classification, table: Numbers) -> Numbers:
     """The largest magnitude among each action's signals, for each column of a table."""
-    return np.maximum.reduceat(abs(table), starts_of(verdict.blocks)[:-1])
+    return np.maximum.reduceat(abs(table), verdict.starts[:-1])
 
 
 class Estimators(NamedTuple):

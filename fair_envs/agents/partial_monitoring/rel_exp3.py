@@ -47,7 +47,6 @@ from fair_envs.kit import (
     kernel,
     log,
     softmax,
-    starts_of,
     zeros,
 )
 
@@ -123,7 +122,7 @@ class RelExp3State(NamedTuple):
 
 @per_game
 def _relatives(verdict: Classification, unit: float) -> Relatives:
-    pareto, pairs, starts = np.array(verdict.pareto), verdict.cells.touching, starts_of(verdict.blocks)
+    pareto, pairs, starts = np.array(verdict.pareto), verdict.cells.touching, verdict.starts
     far, count = relative_table(verdict, verdict.pareto, unit), len(pareto)
     # The largest magnitude of v^aB among the signals of c, at [B, c, a].
     magnitudes = np.array([by_action(verdict, far - far[:, [anchor]])[pareto] for anchor in range(count)])

@@ -11,14 +11,13 @@ No guarantee is claimed: the paper's covers a linearised game. It plays only Par
 that needs the others' symbols.
 """
 
-import copy
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fair_envs.agents.partial_monitoring.monitor import Monitor, least
+from fair_envs.agents.partial_monitoring.monitor import Monitor, filled_in, least
 from fair_envs.agents.partial_monitoring.posterior import Posterior, prior
-from fair_envs.kit import Classification, Codes, Numbers, Seat, Turn, checks, one_hot, weighted_rows, zeros
+from fair_envs.kit import Classification, Codes, Numbers, Seat, Turn, checks, one_hot, views_of, weighted_rows, zeros
 
 
 class TSPMState(NamedTuple):
@@ -64,7 +63,5 @@ class TSPM(Monitor):
         """Version 1 drew by rejection. Its counts are all that it had learnt, and the chain starts at their mode."""
         if "state.posterior.counts" not in saved:  # the game is trivial
             return self, saved
-        (fresh := copy.copy(self)).start(seat)
-        state = {name: saved.get(name, values) for name, values in fresh.saved_state().items()}
-        starts = fresh.state.posterior.views.starts[:-1]
-        return self, state | {"state.posterior.plays": np.add.reduceat(saved["state.posterior.counts"], starts)}
+        plays = np.add.reduceat(saved["state.posterior.counts"], views_of(seat.symbols).starts[:-1])
+        return self, filled_in(self, seat, saved) | {"state.posterior.plays": plays}

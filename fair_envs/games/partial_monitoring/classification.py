@@ -75,6 +75,8 @@ class Classification:
         self.tolerance, self.is_exact = tolerance, tolerance == 0 and not isinstance(given[0][0], float)
         self.cells = cells = Cells(given, tolerance)
         self.symbols, self.blocks = symbols, blocks_of(symbols)
+        self.starts = starts_of(self.blocks)  # where each action's signals begin, and last their count
+        self.signals = self.blocks + self.starts[:-1, None]  # [action, outcome]
         self._views, view_of = np.unique(self.blocks, axis=0, return_inverse=True)
         self._view_of, self.actions = view_of.ravel().tolist(), tuple(range(len(symbols)))
         self._spans: dict[tuple[int, ...], Span] = {}
