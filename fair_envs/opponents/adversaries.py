@@ -15,6 +15,7 @@ from fair_envs.kit import (
     checks,
     classify,
     copy,
+    one_hot,
     random_distribution,
     unclassifiable,
     uniform,
@@ -52,11 +53,18 @@ class RandomFixed(CompiledAgent):
 
 
 class Phases(NamedTuple):
-    strategies: Numbers
-    period: int
+    """It goes through so many `phases` in so many `rounds`."""
+
+    strategies: Numbers  # with no rows, each action in turn
+    phases: int
+    rounds: int
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
-        copy(self.strategies[(int(turn.t) - 1) // self.period % len(self.strategies)], out)
+        phase = (int(turn.t) - 1) * self.phases // self.rounds
+        if len(self.strategies):
+            copy(self.strategies[phase % len(self.strategies)], out)
+        else:
+            one_hot(phase % len(out), out)
 
 
 class Switching(CompiledAgent):
@@ -82,8 +90,10 @@ class Switching(CompiledAgent):
         return None if self.period or seat.horizon else "it needs a period, or a horizon to divide"
 
     def initial_state(self, seat: Seat) -> Phases:
-        strategies = np.eye(seat.actions) if self.strategies is None else self.strategies
-        return Phases(strategies, self.period or -(-(seat.horizon or 1) // len(strategies)))
+        strategies = np.zeros((0, seat.actions)) if self.strategies is None else self.strategies
+        if self.period:
+            return Phases(strategies, 1, self.period)
+        return Phases(strategies, len(strategies) or seat.actions, seat.horizon or 1)
 
 
 class Straddle(NamedTuple):

@@ -15,6 +15,20 @@ def test_switching_takes_turns():
     assert outcomes(Switching([[0, 1], [1, 0]], period=2), 7) == [1, 1, 0, 0, 1, 1, 0]
 
 
+def test_switching_shares_out_a_horizon_that_its_phases_do_not_divide():
+    game = load_game("dynamic_pricing", prices=5)
+    assert outcomes(Switching(), 6, game) == outcomes(Switching(np.eye(5)), 6, game) == [0, 0, 1, 2, 3, 4]
+
+
+def test_switching_among_many_actions_needs_no_square_table():
+    assert outcomes(Switching(), 4, load_game("random_matrix", rows=1, columns=200_000)) == [
+        0,
+        50_000,
+        100_000,
+        150_000,
+    ]
+
+
 def test_replay_takes_names_and_refuses_to_run_out():
     assert outcomes(Replay(["spam", "ham", "spam"]), 3) == outcomes(Replay([1, 0, 1]), 3) == [1, 0, 1]
     with pytest.raises(CannotPlayError, match="3 recorded rounds, and 4"):
