@@ -113,11 +113,19 @@ def _solve_together(problems: Sequence[tuple[Codes, Numbers]]) -> list[Numbers]:
 
     sizes, targets = [len(rows) for rows, _ in problems], np.concatenate([target for _, target in problems])
     owner, count = np.repeat(np.arange(len(sizes)), sizes), sum(sizes)
-    sums = sparse.block_diag([sparse.coo_array(rows.T) for rows, _ in problems])
+    firsts = np.cumsum([(0, 0), *(rows.shape for rows, _ in problems)], axis=0)
+    signal, outcome = np.concatenate([np.argwhere(rows) + firsts[k] for k, (rows, _) in enumerate(problems)]).T
+
+    def matrix(rows: Codes, width: int, *terms: tuple[float, Codes]) -> Any:
+        """Each of `rows` has each term's factor, in the term's column."""
+        factors, columns = zip(*terms, strict=True)
+        places = np.tile(rows, len(terms)), np.concatenate(columns)
+        return sparse.coo_array((np.repeat(factors, len(rows)), places), (rows.max() + 1, width))
+
     # The variables are the positive and negative parts of each v, and at first also each problem's bound on them.
-    signed, identity = sparse.hstack([sums, -sums]), sparse.eye_array(count)
-    bounded = sparse.hstack([identity, identity, sparse.coo_array((-np.ones(count), (np.arange(count), owner)))])
-    padded = sparse.hstack([signed, sparse.coo_array((len(targets), len(sizes)))])
+    each, width = np.arange(count), 2 * count + len(sizes)
+    signed, padded = (matrix(outcome, size, (1.0, signal), (-1.0, count + signal)) for size in (2 * count, width))
+    bounded = matrix(each, width, (1.0, each), (1.0, count + each), (-1.0, 2 * count + owner))
     costs = np.repeat([0.0, 1.0], [2 * count, len(sizes)])
     norms = _minimise(costs, A_ub=bounded, b_ub=np.zeros(count), A_eq=padded, b_eq=targets)[2 * count :]
     bounds = np.column_stack([np.zeros(2 * count), np.tile(norms[owner], 2)])
