@@ -210,3 +210,18 @@ def test_more_rounds_than_rows_are_refused(order):
         play(game, Uniform(), 4)
     with pytest.raises(ValueError, match="no row 3"):
         game.best_experts(4)
+
+
+@pytest.mark.parametrize("order, groups", [("sampled", 16), ("shuffled", 3), ("sampled", 17), ("cycle", 3)])
+def test_games_that_share_a_match_have_the_results_that_they_have_alone(order, groups):
+    rng = np.random.default_rng(0)
+    memberships = rng.random((2, 30, groups)) < 0.4
+    games = [GroupwiseGame(rng.random((30, 3)), memberships[k % 2], order=order) for k in range(10)]
+    assert len({game.structure() for game in games}) == (1 if groups <= 16 and order != "cycle" else 2)
+    games += [
+        games[0].replace(noise="bernoulli"),
+        games[0].replace(adversary=True),
+        games[0].replace(loss_range=(0, 2)),
+    ]
+    alone = [play(game, "pair_hedge", 30, first_run=k).group_regret[0] for k, game in enumerate(games)]
+    np.testing.assert_array_equal(play(games, "pair_hedge", 30).group_regret, alone)

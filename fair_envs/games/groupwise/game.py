@@ -1,7 +1,7 @@
 """The game itself."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,10 @@ from fair_envs.games.groupwise.rules import ORDERS, GroupwiseRules, Members
 from fair_envs.games.groupwise.stream import RoundStream
 from fair_envs.seats.fields import ALWAYS
 from fair_envs.seats.seat import Seat
+
+#: Sampled and shuffled runs differ in their groups, so side by side they pay for all. That is worth it only for a few.
+_GROUPS_IN_LANES = 16
+_SMALL_TABLE = 2**14  # entries; games that share a match give each run a copy of its table
 
 
 class GroupwiseGame(Game):
@@ -176,11 +180,22 @@ class GroupwiseGame(Game):
         return losses if (self.offset, self.unit) == (0, 1) else (losses - self.offset) / self.unit
 
     def tables(self) -> dict[str, Numbers]:
-        return {} if self.stream else {"losses": self._standard_losses}
+        return self._tables
 
     @functools.cached_property
-    def _standard_losses(self) -> Numbers:
-        return self.standardised(self.losses)
+    def _tables(self) -> dict[str, Numbers]:
+        """The losses, and if runs side by side pick rows of their own, each row's groups as the bits of a number."""
+        tables = {} if self.stream else {"losses": self.standardised(self.losses)}
+        if self.order in ("sampled", "shuffled") and len(self.group_names) <= _GROUPS_IN_LANES:
+            tables["memberships"] = self.groups @ 2.0 ** np.arange(len(self.group_names))
+        return tables
+
+    def structure(self) -> Hashable:
+        if self.stream or max(self.losses.size, self.groups.size) > _SMALL_TABLE:
+            return super().structure()
+        groups = len(self.groups) if "memberships" in self._tables else self.groups.tobytes()
+        options = self.order, self.noise, self.adversary, self.offset, self.unit
+        return self.family, *options, self.expert_names, self.group_names, groups
 
     @functools.cached_property
     def members(self) -> Members:
@@ -199,7 +214,8 @@ class GroupwiseGame(Game):
         return self.replace(losses=self.offset + self.unit * self.drawn_tables(uniforms[None])["losses"][0])
 
     def drawn_tables(self, uniforms: Numbers) -> dict[str, Numbers]:
-        return {"losses": uniforms.reshape(len(uniforms), -1, *self.shape)[:, self._rarest]}
+        kept = {name: np.broadcast_to(table, (len(uniforms), *table.shape)) for name, table in self._tables.items()}
+        return kept | {"losses": uniforms.reshape(len(uniforms), -1, *self.shape)[:, self._rarest]}
 
     @functools.cached_property
     def _rarest(self) -> NDArray[np.int64]:
@@ -208,12 +224,8 @@ class GroupwiseGame(Game):
         return np.where(self.groups.any(axis=1), by_size[self.groups[:, by_size].argmax(axis=1)], len(by_size))
 
     def __str__(self) -> str:
-        sizes = [f"{len(self.expert_names)} experts", f"{len(self.group_names)} groups"]
-        details = [
-            *sizes,
-            *["shuffled"] * (self.order == "shuffled"),
-            *range_summary(Scale(self.offset, self.unit), 0, 1),
-        ]
+        details = [f"{len(self.expert_names)} experts", f"{len(self.group_names)} groups"]
+        details += ["shuffled"] * (self.order == "shuffled") + range_summary(Scale(self.offset, self.unit), 0, 1)
         return f"{checks.headline(self.name or type(self).__name__)} ({', '.join(details)})"
 
 

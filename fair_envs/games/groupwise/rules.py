@@ -11,14 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fair_envs.engine.memory import Memory, common, stream, zeros
-from fair_envs.engine.numerics import Numbers, dot, floor, fma, kernel, largest, take, uniform, where
+from fair_envs.engine.numerics import Numbers, copy, dot, floor, fma, kernel, largest, take, uniform, where
 from fair_envs.engine.routine import Call, Step
 from fair_envs.games.game import Request, Rules
 from fair_envs.games.groupwise.shuffling import draw_key, shuffled_rows
 
 ORDERS = ("once", "shuffled", "cycle", "phases", "sampled")
-#: Sampled and shuffled runs differ in their groups, so side by side they pay for all. That is worth it only for a few.
-_GROUPS_IN_LANES = 16
 _TIE = 1e-9  # so that rounding does not decide whom the adversary hits
 
 
@@ -88,22 +86,21 @@ def _sample_row(random: Numbers, rows: int, row: Numbers) -> None:
 
 
 @kernel
-def _gather(row: float, losses: Numbers, groups: Numbers, deal: Deal) -> None:
-    """Deal a row of dense tables. It may differ between lanes, and `active` is left to be listed."""
+def _gather(row: Numbers, losses: Numbers, memberships: Numbers, deal: Deal) -> None:
+    """Deal a row that may differ between lanes. `active` is left to be listed."""
     for i in range(len(deal.losses)):
-        deal.losses[i] = take(losses, row * len(deal.losses) + i)
+        deal.losses[i] = take(losses, row[0] * len(deal.losses) + i)
+    bits = take(memberships, row[0])
     for group in range(len(deal.groups)):
-        deal.groups[group] = take(groups, row * len(deal.groups) + group)
+        higher = floor(bits / 2)
+        deal.groups[group], bits = bits - 2 * higher, higher
 
 
 @kernel
-def _gather_picked(row: Numbers, losses: Numbers, groups: Numbers, deal: Deal) -> None:
-    _gather(row[0], losses, groups, deal)
-
-
-@kernel
-def _gather_streamed(t: float, losses: Numbers, groups: Numbers, deal: Deal) -> None:
-    _gather(float((int(t) - 1) % len(losses)), losses, groups, deal)
+def _deal_streamed(t: float, losses: Numbers, groups: Numbers, deal: Deal) -> None:
+    row = (int(t) - 1) % len(losses)
+    copy(losses[row], deal.losses)
+    copy(groups[row], deal.groups)
 
 
 @kernel
@@ -170,7 +167,7 @@ class GroupwiseRules(Rules):
         if game.stream:
             # The chunk lives in the match's memory, because threads share these rules.
             self._chunk = [common(game.stream.chunk_rows, len(part)) for part in (deal.losses, deal.groups)]
-            return [Call(_gather_streamed, t, *self._chunk, deal), listing]
+            return [Call(_deal_streamed, t, *self._chunk, deal), listing]
         losses = self.tables["losses"]
         if game.order == "phases":
             return [Call(_deal_in_phases, t, self.request.horizon, losses, game.members, deal)]
@@ -180,8 +177,8 @@ class GroupwiseRules(Rules):
         picking: list[Step] = [Call(_sample_row, random, rows, row)]
         if game.order == "shuffled":
             picking = [Call(draw_key, t, random, key), Call(shuffled_rows, t, rows, key.raw, row.raw)]
-        if len(deal.groups) <= _GROUPS_IN_LANES:
-            return [*picking, Call(_gather_picked, row, losses, game.groups.astype(np.float64), deal), listing]
+        if "memberships" in self.tables:
+            return [*picking, Call(_gather, row, losses, self.tables["memberships"], deal), listing]
         self.vectorised = False
         return [*picking, Call(_deal_picked, row, losses, game.members, deal)]
 
