@@ -10,4 +10,4 @@ from fair_envs.games.partial_monitoring.classification import (
 )
 from fair_envs.games.partial_monitoring.explanation import describe_obstacle
 from fair_envs.games.partial_monitoring.matrices import Codes
-from fair_envs.games.partial_monitoring.signals import Decoder, Views, decode, decoder, indicators, starts_of, views_of
+from fair_envs.games.partial_monitoring.signals import Decoder, Views, decode, decoder, indicators, views_of

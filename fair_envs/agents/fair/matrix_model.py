@@ -120,9 +120,9 @@ class MatrixLearner(CompiledAgent):
     def refusal(self, seat: Seat) -> str | None:
         if seat.family not in (None, "fair_zero_sum") or len(seat.shape) != 2:
             return "it assumes a zero-sum game with two seats"
-        return (
-            None if tuple(seat.payoff_range) == (0, 1) else "it takes rewards from 0 to 1, so map yours onto that range"
-        )
+        if tuple(seat.payoff_range) != (0, 1):
+            return "it takes rewards from 0 to 1, so map yours onto that range"
+        return None
 
     @staticmethod
     def noise_is_tame(seat: Seat) -> bool:

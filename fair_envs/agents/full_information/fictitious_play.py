@@ -15,7 +15,7 @@ from fair_envs.agents.parts import FullInformationLearner, Sum
 from fair_envs.kit import Numbers, Seat, Turn, copy, first_best, per_run, zeros
 
 
-class BestReply(NamedTuple):
+class FictitiousPlayState(NamedTuple):
     scores: Sum
     first: Numbers
 
@@ -35,5 +35,5 @@ class BestReply(NamedTuple):
 class FictitiousPlay(FullInformationLearner):
     """Plays the action that has done best so far."""
 
-    def initial_state(self, seat: Seat) -> BestReply:
-        return BestReply(Sum(zeros(seat.actions)), per_run([1 / seat.actions] * seat.actions))
+    def initial_state(self, seat: Seat) -> FictitiousPlayState:
+        return FictitiousPlayState(Sum(zeros(seat.actions)), per_run([1 / seat.actions] * seat.actions))

@@ -9,8 +9,8 @@ Each action is played once, and then:
     width_ab    = z (sum over c of max |v^ab(c, .)| / sqrt(n_c)),   z = sqrt(alpha ln t)
     region      = the distributions that agree in sign with each estimate that is at least its width
 
-The candidates are the Pareto actions whose cells meet the region, and N_ab for each facet that does. If such a
-facet is not locally observable, so is each c with n_c^3 <= W_c^2 t^2 alpha ln t. The candidate with the largest
+The candidates are the Pareto actions whose cells meet the region, and N_ab for each facet that does. If one of those
+facets is not locally observable, each c with n_c^3 <= W_c^2 t^2 alpha ln t is a candidate too. The one with the largest
 W_c^2 / n_c is played. Ours: an empty region counts as the whole simplex, and an estimate of 0 has no sign.
 
 Guarantee (the paper's, from memory): for i.i.d. outcomes, regret grows like T^(1/2) in easy games and T^(2/3) in

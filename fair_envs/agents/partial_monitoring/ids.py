@@ -107,7 +107,9 @@ def _inform(posterior: Posterior, draws: Draws) -> None:
     fill(draws.infos, 0.0)
     for label in range(len(draws.shares)):
         share = draws.shares[label]
-        for view in posterior.telling[: len(posterior.telling) if 0 < share < 1 else 0]:
+        if not 0 < share < 1:
+            continue
+        for view in posterior.telling:
             for f in range(starts[view], starts[view + 1]):
                 mass, mean = draws.masses[label, f], draws.mean_masses[f]
                 draws.infos[view] += mass * log(mass / (share * mean)) if min(mass, mean) > 0 else 0.0
@@ -117,8 +119,11 @@ def _inform(posterior: Posterior, draws: Draws) -> None:
 def least_ratio(gaps: Numbers, infos: Numbers, view_of: Codes, out: Numbers) -> None:
     """Write the distribution with the least gap^2 / info. Two actions are enough for it."""
     first = second = least(gaps)
+    if gaps[first] <= 0:
+        one_hot(first, out)
+        return
     weight, best = 0.0, math.inf
-    for c in range(len(gaps) if gaps[first] > 0 else 0):
+    for c in range(len(gaps)):
         for d in range(len(gaps)):
             cost, gain, x = gaps[d] - gaps[c], infos[view_of[d]] - infos[view_of[c]], 0.0
             if cost > 0 and gain > 0:
@@ -134,11 +139,12 @@ def least_ratio(gaps: Numbers, infos: Numbers, view_of: Codes, out: Numbers) -> 
 @kernel
 def _forced_look(state: IDSState) -> int:
     """The action that must be played for its view's sake, or -1."""
-    posterior, gaps, neediest, fewest, look = state.posterior, state.draws.gaps, -1, state.due[0], -1
+    posterior, gaps = state.posterior, state.draws.gaps
+    neediest, fewest, look = -1, state.due[0], -1
     for view in posterior.telling:
         if posterior.plays[view] < fewest:
             neediest, fewest = view, posterior.plays[view]
-    for c in range(len(gaps) if neediest >= 0 else 0):
+    for c in range(len(gaps)):
         if posterior.views.of_action[c] == neediest and (look < 0 or gaps[c] < gaps[look]):
             look = c
     return look

@@ -9,7 +9,7 @@ For each Pareto action j, and each a among j and its neighbours, with local esti
     Z[j, a] += p_j v^aj(A_t, symbol) / P[A_t] - eta V^2 p_j^2 (sum over b in N_aj of 1 / P[b])
     gamma    = min(1/2, sqrt(K ln(K / delta) / T)),   eta = gamma / (V K)
 
-Ours: the cap on gamma, a floor of 1e-30 under Q's entries, and reading N_jj as j with its duplicates.
+Ours: the cap on gamma, raising Q's entries to at least 1e-30, and reading N_jj as j with its duplicates.
 
 Guarantee: in an easy game, against any adversary, regret is at most C sqrt(T ln(e / delta)) with probability
 1 - delta, where C depends on the game.
@@ -46,7 +46,7 @@ class Graph(NamedTuple):
 
     pareto: Codes
     edges: Lists  # for each j, the places in `pareto` that its edges lead to
-    watchers: Lists  # for each edge, N_aj
+    observers: Lists  # for each edge, N_aj
     estimators: Estimators  # for each edge, v^aj
 
 
@@ -82,7 +82,7 @@ class NeighborhoodWatch2State(NamedTuple):
             out[a] = fma(1 - self.gamma, out[a], self.exploration[a])
 
     def update(self, turn: Turn) -> None:
-        edges, watchers, estimates, rarity = self.graph.edges, self.graph.watchers, self.by_edge, self.by_action
+        edges, observers, estimates, rarity = self.graph.edges, self.graph.observers, self.by_edge, self.by_action
         fill(estimates, 0.0)
         add_estimates(self.graph.estimators, turn, estimates)
         for a in range(len(rarity)):
@@ -91,8 +91,8 @@ class NeighborhoodWatch2State(NamedTuple):
             p = self.visits[j]
             for edge in range(edges.starts[j], edges.starts[j + 1]):
                 variance = 0.0
-                for k in range(watchers.starts[edge], watchers.starts[edge + 1]):
-                    variance += rarity[watchers.items[k]]
+                for k in range(observers.starts[edge], observers.starts[edge + 1]):
+                    variance += rarity[observers.items[k]]
                 self.losses[edge] += p * (estimates[edge] - self.bonus * p * variance)
 
 
@@ -108,8 +108,8 @@ def _graph(verdict: Classification, unit: float) -> Graph:
     for ((a, b), members), values in zip(neighborhoods.items(), table.T, strict=True):
         known[b, a], known[a, b] = (members, values), (members, -values)
     targets = [[place for place, a in enumerate(pareto) if (j, a) in known] for j in pareto]
-    watchers, columns = zip(*(known[edge] for edge in sorted(known)), strict=True)
-    return Graph(np.array(pareto), _lists(targets), _lists(watchers), compressed(verdict, np.column_stack(columns)))
+    observers, columns = zip(*(known[edge] for edge in sorted(known)), strict=True)
+    return Graph(np.array(pareto), _lists(targets), _lists(observers), compressed(verdict, np.column_stack(columns)))
 
 
 class NeighborhoodWatch2(Monitor):

@@ -149,8 +149,10 @@ def _is_feasible(region: Region, decided: int, rows: int, witness: Numbers) -> b
 
 @kernel
 def _enclose(facets: Facets, region: Region, decided: int, action: int, crossed: int) -> int:
-    """Require a point within an action's walls, but beyond the wall `crossed` if that is one. Gives the count of rows,
-    or -1 if a sign rules it out."""
+    """Require a point within an action's walls, but beyond the wall `crossed`, unless that is negative.
+
+    Gives the count of rows, or -1 if a sign rules the point out or the action has no cell.
+    """
     rows = decided
     for wall in facets.walls[action]:
         if wall >= 0:

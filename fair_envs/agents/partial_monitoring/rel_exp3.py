@@ -27,6 +27,7 @@ import numpy as np
 from fair_envs.agents.partial_monitoring.monitor import (
     Monitor,
     by_action,
+    least,
     least_table,
     named_pair,
     per_game,
@@ -87,12 +88,11 @@ class RelExp3State(NamedTuple):
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
         pareto, losses, w = self.tables.pareto, self.losses, self.weights
-        count, anchor = len(pareto), 0
+        count, anchor = len(pareto), least(losses)
         eta = min(self.eta_cap, self.rate / math.sqrt(turn.t))
         alpha = min(1 / (4 * count), exp(-self.decay * log(turn.t)))
         for a in range(count):
             w[a] = -eta * losses[a]
-            anchor = a if losses[a] < losses[anchor] else anchor
         softmax(w)
         self.anchor[0] = anchor
 
@@ -164,7 +164,7 @@ class RelExp3(Monitor):
     def learning_state(self, seat: Seat, verdict: Classification) -> RelExp3State:
         tables = _relatives(verdict, seat.unit)
         count, touching = len(tables.pareto), tables.touching.astype(np.float64)
-        crowd = 2 + (touching @ touching * touching).max()
-        rate = math.sqrt(math.log(count) / (4 * crowd)) / (tables.sizes * touching).max()
+        k_loc = 2 + (touching @ touching * touching).max()
+        rate = math.sqrt(math.log(count) / (4 * k_loc)) / (tables.sizes * touching).max()
         slots = zeros(count), zeros(1), zeros(count), zeros(count)
         return RelExp3State(1 / (4 * count * tables.sizes.max()), rate, 0.5 + self.epsilon, tables, *slots)

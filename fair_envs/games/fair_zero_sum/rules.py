@@ -1,7 +1,7 @@
 """One round of a fair zero-sum game, and its regret ledger.
 
 Each seat has its own matrix of gains in [0, 1]: F for the row and 1 - F for the column. So both are scored
-by the same code, from true means and mixed strategies.
+by the same code, from true means and mixed strategies. The protocol and the measures are our reconstruction.
 """
 
 from collections.abc import Mapping
@@ -55,7 +55,7 @@ def tables_for(payoffs: Numbers, row: Floor, column: Floor, pinned: tuple[float,
     }
 
 
-class Side(NamedTuple):
+class NashLedger(NamedTuple):
     """One seat's part of the ledger."""
 
     gains: Numbers
@@ -89,25 +89,25 @@ class Payout(NamedTuple):
 
 
 @kernel
-def _score(side: Side, other: Side) -> None:
-    weighted_rows(other.strategy, side.gains, side.expected)
-    gained, value = dot(side.strategy, side.expected), side.value[0]
-    for a in range(len(side.expected)):
-        side.advantages[a] += side.expected[a] - gained
-    side.totals[_NASH] += value - gained
-    side.totals[_REALISED] += value - take(side.expected, side.submitted)
-    exposed = other.totals[_LAST_EXPLOITABILITY] = maximum(0.0, largest(side.expected) - value)
+def _score(own: NashLedger, other: NashLedger) -> None:
+    weighted_rows(other.strategy, own.gains, own.expected)
+    gained, value = dot(own.strategy, own.expected), own.value[0]
+    for a in range(len(own.expected)):
+        own.advantages[a] += own.expected[a] - gained
+    own.totals[_NASH] += value - gained
+    own.totals[_REALISED] += value - take(own.expected, own.submitted)
+    exposed = other.totals[_LAST_EXPLOITABILITY] = maximum(0.0, largest(own.expected) - value)
     other.totals[_EXPLOITABILITY] += exposed
 
 
 @kernel
-def _execute(side: Side, executed: Executed | None, random: Numbers) -> float:
+def _execute(own: NashLedger, executed: Executed | None, random: Numbers) -> float:
     if executed is None:
-        return side.submitted
-    apply_floor(side.strategy, executed.floor, executed.played)
-    for a in range(len(side.strategy)):
-        executed.submitted[a] += side.strategy[a]
-    action = executed.action[0] = executed_action(side.submitted, executed.floor, random)
+        return own.submitted
+    apply_floor(own.strategy, executed.floor, executed.played)
+    for a in range(len(own.strategy)):
+        executed.submitted[a] += own.strategy[a]
+    action = executed.action[0] = executed_action(own.submitted, executed.floor, random)
     add_at(executed.counts, action, 1.0)
     return action
 
@@ -126,7 +126,7 @@ def _pay(cell: float, payout: Payout, random: Numbers) -> None:
 
 
 @kernel
-def _settle(row: Side, column: Side, executed: tuple[Any, Any], payout: Payout, random: Numbers) -> None:
+def _settle(row: NashLedger, column: NashLedger, executed: tuple[Any, Any], payout: Payout, random: Numbers) -> None:
     i = _execute(row, executed[0], random)
     j = _execute(column, executed[1], random)
     _pay(i * len(column.strategy) + j, payout, random)
@@ -147,16 +147,16 @@ class FairZeroSumRules(Rules):
         executed = tuple(self._executed(index) if index in game.floored_seats else None for index in range(2))
         row.opponent_actions, column.opponent_actions = column.action, row.action
         self.ledger |= {name: self.table_slot(name) for name in ("value 0", "offset")}
-        sides = [self._side(index) for index in range(2)]
+        ledgers = [self._ledger_of(index) for index in range(2)]
         tables = self.tables["offset"], self.tables["payoffs"], self.tables["means"]
         outputs = (row.reward, column.reward), (row.earned, column.earned)
         payout = Payout(NOISES.index(game.noise), game.standard_sigma, game.unit, *tables, *outputs)
-        self.settling = [Call(_settle, *sides, executed, payout, stream("game"))]
-        for port, side, other, needs in zip(self.ports, sides, sides[::-1], request.needs, strict=True):
+        self.settling = [Call(_settle, *ledgers, executed, payout, stream("game"))]
+        for port, own, other, needs in zip(self.ports, ledgers, ledgers[::-1], request.needs, strict=True):
             if "probability" in needs:
                 self.settling.append(port.weigh_action())
             if "true_payoffs" in needs:
-                self.settling.append(Call(_reveal_gains, side.gains, other.submitted, port.true_payoffs))
+                self.settling.append(Call(_reveal_gains, own.gains, other.submitted, port.true_payoffs))
 
     def _executed(self, index: int) -> Executed:
         port, actions = self.ports[index], self.game.shape[index]
@@ -165,13 +165,15 @@ class FairZeroSumRules(Rules):
         submitted = self.ledger[f"submitted {index}"] = zeros(actions)
         return Executed(self.game.floor_of(index), port.played, port.action, counts, submitted)
 
-    def _side(self, index: int) -> Side:
+    def _ledger_of(self, index: int) -> NashLedger:
         port, gains, value = self.ports[index], self.tables[f"gains {index}"], self.tables[f"value {index}"]
         if "equilibrium" in self.request.needs[index]:
             port.equilibrium = self.table_slot(f"equilibrium {index}")
         advantages = self.ledger[f"advantages {index}"] = zeros(port.seat.actions)
         totals = self.ledger[f"totals {index}"] = zeros(4)
-        return Side(gains, value, port.strategy, port.submitted.value, zeros(port.seat.actions), advantages, totals)
+        return NashLedger(
+            gains, value, port.strategy, port.submitted.value, zeros(port.seat.actions), advantages, totals
+        )
 
     def foresight(self, index: int) -> list[Step]:
         port, other = self.ports[index], self.ports[1 - index]

@@ -41,7 +41,7 @@ class FairSolution:
         free_row, free_column: What to submit in order to play them.
         unconstrained_value: The value without floors.
         price_of_fairness: The unconstrained value minus the fair one: what the floors cost the row player. It is
-            negative where the column player's cost that player more.
+            negative where the columns' floors help the row player more than its own hurt it.
         dual_price: The same price in its dual form, V - [(1 - alpha) max_i (Aq)_i + alpha c'q] at q = `column`.
             Here alpha is the sum of the row's floors, and c the columns' means, weighted by them.
         price_bounds: Between which the price lies. With no floors on the columns they are alpha (V - c'q*) and

@@ -43,7 +43,9 @@ class Ledger(NamedTuple):
     loss: Numbers  # expected, in the user's units
 
 
-class Payout(NamedTuple):
+class Report(NamedTuple):
+    """What the seat is told after its move, and the map to the user's units."""
+
     offset: float
     unit: float
     payoffs: Numbers
@@ -119,14 +121,14 @@ def _spare_the_unfavoured(losses: Numbers, strategy: Numbers) -> None:
 
 
 @kernel
-def _settle(deal: Deal, strategy: Numbers, action: float, ledger: Ledger, payout: Payout) -> None:
+def _settle(deal: Deal, strategy: Numbers, action: float, ledger: Ledger, report: Report) -> None:
     losses = deal.losses
     expected, suffered = dot(strategy, losses), take(losses, action)
     for i in range(len(losses)):
-        payout.payoffs[i] = 1 - 2 * losses[i]
+        report.payoffs[i] = 1 - 2 * losses[i]
         ledger.expert_regret[i] += expected - losses[i]
-    payout.reward[0], payout.earned[0] = 1 - 2 * suffered, 0 - fma(suffered, payout.unit, payout.offset)
-    ledger.loss[0] += fma(expected, payout.unit, payout.offset)
+    report.reward[0], report.earned[0] = 1 - 2 * suffered, 0 - fma(suffered, report.unit, report.offset)
+    ledger.loss[0] += fma(expected, report.unit, report.offset)
     for place in range(int(deal.active[0])):
         group = int(deal.active[place + 1])
         member = deal.groups[group]
@@ -149,13 +151,13 @@ class GroupwiseRules(Rules):
         experts, groups = port.seat.actions, port.seat.groups
         deal = Deal(zeros(experts), port.groups, port.active)
         ledger = Ledger(zeros(groups, experts), zeros(experts), zeros(groups), zeros(groups), zeros(1))
-        payout = Payout(game.offset, game.unit, port.payoffs, port.reward, port.earned)
+        report = Report(game.offset, game.unit, port.payoffs, port.reward, port.earned)
         self.opening = self._dealing(deal)
         if game.noise == "bernoulli":
             self.settling.append(Call(_toss, deal.losses, stream("game")))
         if game.adversary:
             self.settling.append(Call(_spare_the_unfavoured, deal.losses, port.strategy))
-        self.settling.append(Call(_settle, deal, port.strategy, port.submitted.value, ledger, payout))
+        self.settling.append(Call(_settle, deal, port.strategy, port.submitted.value, ledger, report))
         if "probability" in request.needs[0]:
             self.settling.append(port.weigh_action())
         self.ledger = {name: slot for name, slot in ledger._asdict().items() if name != "pair_regret"}

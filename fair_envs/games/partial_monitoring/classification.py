@@ -91,8 +91,8 @@ class Classification:
         shared = {each: members for pair, members in cells.neighborhoods.items() for each in with_duplicates(pair)}
         self.neighborhoods = dict(sorted(shared.items()))
         self.neighbors = tuple(self.neighborhoods)
-        twins = [pair for a in self.pareto for pair in itertools.combinations(alike[a], 2)]
-        self.weak_neighbors = tuple(sorted([*twins, *itertools.chain(*map(with_duplicates, cells.touching))]))
+        alike_pairs = [pair for a in self.pareto for pair in itertools.combinations(alike[a], 2)]
+        self.weak_neighbors = tuple(sorted([*alike_pairs, *itertools.chain(*map(with_duplicates, cells.touching))]))
 
         self.locally_observable = {pair: self.is_observable(pair, near) for pair, near in self.neighborhoods.items()}
         self.globally_observable = {

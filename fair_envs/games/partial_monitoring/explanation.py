@@ -83,8 +83,8 @@ def _advice(game: Any, verdict: Classification) -> str:
 def explain(game: Any) -> str:
     verdict: Classification = game.classify()
     actions = ["Actions:"]
-    for action, (status, twins) in enumerate(zip(verdict.status, verdict.duplicates, strict=True)):
-        same = f"; same loss as {_names(game, twins)}" if twins else ""
+    for action, (status, duplicates) in enumerate(zip(verdict.status, verdict.duplicates, strict=True)):
+        same = f"; same loss as {_names(game, duplicates)}" if duplicates else ""
         actions.append(f"  {_names(game, [action])} is {status}: {_STATUSES[status]}{same}")
     parts = [textwrap.fill(f"{game} is {verdict.kind}. {_HEADLINES[verdict.kind]}", 100), "\n".join(actions)]
     parts += [_neighbors(game, verdict)] if verdict.neighbors else []

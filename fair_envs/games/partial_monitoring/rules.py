@@ -19,7 +19,7 @@ from fair_envs.seats.port import Port
 REWARDS = ("estimated", "exploring", "delayed", "true")
 
 
-class Side(NamedTuple):
+class RegretLedger(NamedTuple):
     """One seat's part of the ledger."""
 
     gains: Numbers  # indexed by the other's action, then its own
@@ -33,22 +33,22 @@ class Side(NamedTuple):
 
 
 @kernel
-def _score(side: Side, other: Side) -> float:
+def _score(own: RegretLedger, other: RegretLedger) -> float:
     """Enter the round in a seat's ledger, and give what its strategy gained."""
-    count = len(side.strategy)
-    weighted_rows(other.strategy, side.gains, side.expected)
-    gained, first = dot(side.strategy, side.expected), other.action * count
-    reward = side.reward[0] = take(side.gains, first + side.action)
+    count = len(own.strategy)
+    weighted_rows(other.strategy, own.gains, own.expected)
+    gained, first = dot(own.strategy, own.expected), other.action * count
+    reward = own.reward[0] = take(own.gains, first + own.action)
     for a in range(count):
-        side.advantages[a] += side.expected[a] - gained
+        own.advantages[a] += own.expected[a] - gained
     for a in range(count):
-        payoff = side.payoffs[a] = take(side.gains, first + a)
-        side.realised[a] += payoff - reward
+        payoff = own.payoffs[a] = take(own.gains, first + a)
+        own.realised[a] += payoff - reward
     return gained
 
 
 @kernel
-def _settle(learner: Side, adversary: Side, symbols: Numbers, symbol: Numbers, lost: Numbers) -> None:
+def _settle(learner: RegretLedger, adversary: RegretLedger, symbols: Numbers, symbol: Numbers, lost: Numbers) -> None:
     symbol[0] = take(symbols, learner.action * len(adversary.strategy) + adversary.action)
     _score(learner, adversary)
     lost[0] += _score(adversary, learner)
@@ -82,16 +82,16 @@ class PartialMonitoringRules(Rules):
         learner, adversary = self.ports
         adversary.opponent_actions, adversary.true_payoffs = learner.action, adversary.payoffs
         self._gains = np.ascontiguousarray(1 - game.standard_loss.T), game.standard_loss
-        sides = [self._side(index) for index in range(2)]
+        ledgers = [self._ledger_of(index) for index in range(2)]
         lost = self.ledger["lost"] = zeros(1)
-        self.settling = [Call(_settle, *sides, game.symbols.astype(np.float64), learner.symbol, lost)]
+        self.settling = [Call(_settle, *ledgers, game.symbols.astype(np.float64), learner.symbol, lost)]
         for port, needs in zip(self.ports, request.needs, strict=True):
             if "probability" in needs:
                 self.settling.append(port.weigh_action())
         if any("earned" in needs for needs in request.needs):
             self.settling += self._paying()
 
-    def _side(self, index: int) -> Side:
+    def _ledger_of(self, index: int) -> RegretLedger:
         port = self.ports[index]
         count, shown = port.seat.actions, port.seat.reveals or ()
         # What a seat may not see never enters its port.
@@ -100,7 +100,7 @@ class PartialMonitoringRules(Rules):
         advantages = self.ledger[f"regret {index}"] = zeros(count)
         realised = self.ledger[f"realised_regret {index}"] = zeros(count)
         moves = port.strategy, port.action.value
-        return Side(self._gains[index], *moves, reward, payoffs, zeros(count), advantages, realised)
+        return RegretLedger(self._gains[index], *moves, reward, payoffs, zeros(count), advantages, realised)
 
     def _paying(self) -> list[Step]:
         (learner, adversary), mode = self.ports, self.game.reward
