@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fair_envs import FairZeroSumGame, agents, load_game, play
-from fair_envs.opponents import BestResponse, Equilibrium, Fixed, InformedHedge, Replay, Uniform
+from fair_envs.opponents import BestResponse, Equilibrium, Fixed, InformedHedge, Replay, Switching, Uniform
 from tests.plain import fair_zero_sum as plain
 
 GAME = load_game("biased_rps")
@@ -32,6 +32,15 @@ def test_metrics_equal_their_definitions(m, n, alpha, affine):
     executed = result.trace.query("seat == 0")["action"]
     np.testing.assert_allclose(result.row_share[0, -1], np.bincount(executed, minlength=m) / 40)
     assert result.metrics["floor_margin"][0, -1, 0] == pytest.approx(p.mean(axis=0).min() - alpha / m)
+
+
+def test_a_large_games_ledger_follows_strategies_that_change_only_now_and_then():
+    game = load_game("random_matrix", rows=21, columns=22)
+    result = play(game, ["fair_ucb", Switching(period=3)], 1500, runs=2, checkpoints=range(1, 1501))
+    p, q = result.strategies
+    assert 0 < np.diff(p, axis=1).any(axis=2).mean() < 1
+    regret = (game.solve().value - np.einsum("rti,ij,rtj->rt", p, game.payoffs, q)).cumsum(axis=1)
+    np.testing.assert_allclose(result.regret, np.stack([regret, -regret], axis=-1), atol=1e-9)
 
 
 @pytest.mark.parametrize("alpha", [0, 0.3, 1])

@@ -13,6 +13,7 @@ from fair_envs.engine.memory import stream, zeros
 from fair_envs.engine.numerics import (
     Numbers,
     add_at,
+    any_run,
     dot,
     fma,
     gaussian,
@@ -28,6 +29,7 @@ from fair_envs.engine.routine import Call, Step
 from fair_envs.games.fair_zero_sum.solution import fair_matrix
 from fair_envs.games.game import Request, Rules, scale_for
 from fair_envs.games.minimax import solve_games
+from fair_envs.games.simplex import SMALL_GAME
 from fair_envs.seats.floors import Floor, apply_floor, executed_action
 
 NOISES = ("bernoulli", "gaussian", None)
@@ -63,6 +65,7 @@ class NashLedger(NamedTuple):
     strategy: Numbers
     submitted: float
     expected: Numbers  # of each action, against the other's strategy
+    faced: Numbers | None  # that strategy, kept in a large game
     advantages: Numbers  # of each action over the strategies played, summed over rounds
     totals: Numbers
 
@@ -89,8 +92,20 @@ class Payout(NamedTuple):
 
 
 @kernel
+def _has_changed(strategy: Numbers, last: Numbers | None) -> bool:
+    if last is None:
+        return True
+    changed = False
+    for a in range(len(last)):
+        changed |= any_run(strategy[a] != last[a])
+        last[a] = strategy[a]
+    return changed
+
+
+@kernel
 def _score(own: NashLedger, other: NashLedger) -> None:
-    weighted_rows(other.strategy, own.gains, own.expected)
+    if _has_changed(other.strategy, own.faced):
+        weighted_rows(other.strategy, own.gains, own.expected)
     gained, value = dot(own.strategy, own.expected), own.value[0]
     for a in range(len(own.expected)):
         own.advantages[a] += own.expected[a] - gained
@@ -171,9 +186,9 @@ class FairZeroSumRules(Rules):
             port.equilibrium = self.table_slot(f"equilibrium {index}")
         advantages = self.ledger[f"advantages {index}"] = zeros(port.seat.actions)
         totals = self.ledger[f"totals {index}"] = zeros(4)
-        return NashLedger(
-            gains, value, port.strategy, port.submitted.value, zeros(port.seat.actions), advantages, totals
-        )
+        faced = zeros(*port.seat.others) if self.game.payoffs.size > SMALL_GAME else None
+        moves = port.strategy, port.submitted.value
+        return NashLedger(gains, value, *moves, zeros(port.seat.actions), faced, advantages, totals)
 
     def foresight(self, index: int) -> list[Step]:
         port, other = self.ports[index], self.ports[1 - index]
