@@ -19,7 +19,7 @@ class InformedHedge(CompiledAgent):
     """Hedge on the true mean payoffs against the actions submitted so far.
 
     With n actions and gains in [0, 1], q_t is proportional to exp(2 sqrt(ln n / t) x total gain). In a fair
-    zero-sum game that keeps the other seat's `realised_regret` above -sqrt(T ln n) on every run.
+    zero-sum game that keeps the other seat's `realised_regret` above -sqrt(T ln n) on every run. The design is ours.
     """
 
     needs = ("true_payoffs",)

@@ -9,7 +9,7 @@ fill is our addition.
     t >  m n k:  play the fair equilibrium of the cells' means, where a cell seen fewer than k / 2 times
                  counts as the seat's best payoff; solve again whenever a cell reaches k / 2
 
-Guarantee, in self-play under even floors on the rows alone:
+Guarantee (ours), in self-play under even floors on the rows alone:
 
     E[exploitability] <= m n k + T max(sqrt(2 L / k), c) + 1
 

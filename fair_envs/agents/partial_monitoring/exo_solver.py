@@ -56,7 +56,8 @@ class Solver(NamedTuple):
 def solver_for(problem: Problem) -> Solver:
     (actions, outcomes), count, signals = problem.losses.shape, len(problem.pareto), problem.starts[-1]
     beliefs, unknowns = count * outcomes, outcomes + actions + 2
-    vectors, width = (zeros(beliefs + actions) for _ in range(4)), unknowns + 1 + count + outcomes
+    size, width = beliefs + actions, unknowns + 1 + count + outcomes
+    vectors = zeros(size), zeros(size), zeros(size), zeros(size)
     tables = zeros(signals, count), zeros(signals), zeros(signals, count), zeros(actions, beliefs)
     return Solver(*vectors, *tables, zeros(beliefs, width), zeros(unknowns, width))
 

@@ -32,7 +32,7 @@ Values: TypeAlias = dict[int, Any]
 #: A pair, and the actions that may estimate its loss difference.
 Wanted: TypeAlias = tuple[Pair, Sequence[int]]
 
-_QUICK_UNKNOWNS = 120  # up to here ExO's solves take milliseconds
+_QUICK_UNKNOWNS = 120  # up to here ExO's solves take about a millisecond at most
 _RELATIVE_TOLERANCE = 1e-9
 _ROUNDINGS = 4  # how many spacings of floats a margin may be off by
 _LISTED_ACTIONS = 50

@@ -2,6 +2,7 @@
 
 Examples, exhibits and Theorem 5 are numbered as in Lattimore and Szepesvári, "Cleaning up the neighborhood"
 (arXiv 1805.09247). We had notes on that paper and not the paper, so some are stand-ins, and say so.
+Apple tasting and dynamic pricing follow Tanguy Urvoy's pmlib, and label-efficient prediction Maxime Heuillet's code.
 """
 
 import itertools
