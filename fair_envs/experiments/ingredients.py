@@ -37,6 +37,8 @@ class Ingredient:
     variant: Variant
     things: tuple[Any, ...]
     fingerprint: Fingerprint
+    #: A game, as it prints itself.
+    description: str = ""
 
     @property
     def layout(self) -> tuple[Any, ...]:
@@ -139,9 +141,9 @@ class Listing:
                     raise
                 hint = "A list is swept; to pass one whole, put it inside another list"
                 raise ValueError(f"{titled('in the sweep at ', swept)}: {error}. {hint}") from error
-            ingredients.append(
-                Ingredient(Variant(self._label or self._title(thing), swept), (thing,), fingerprints.of(thing))
-            )
+            description = str(thing) if self._is_game else ""
+            title = self._label or (thing is self._name and description) or self._title(thing)
+            ingredients.append(Ingredient(Variant(title, swept), (thing,), fingerprints.of(thing), description))
         return ingredients
 
     def _title(self, thing: Any) -> str:

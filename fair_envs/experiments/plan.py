@@ -49,8 +49,8 @@ class Recipe(NamedTuple):
 
     @property
     def key(self) -> str:
-        digests = [ingredient.fingerprint.digest for ingredient in self[:3]]
-        return hashlib.sha256(repr([digests, self[3:]]).encode()).hexdigest()[:32]
+        digests = "".join([ingredient.fingerprint.digest for ingredient in self[:3]])
+        return hashlib.sha256(f"{digests}{self[3:]}".encode()).hexdigest()[:32]
 
 
 def seated(game: Game, agent: Agent, others: tuple[Agent, ...]) -> list[Agent]:
@@ -175,7 +175,7 @@ class _Planner:
         game, agent, made = recipe.game, recipe.agent, self._made_twins
         if (game, reward) not in made:
             paying = game.things[0].replace(reward=reward)
-            made[game, reward] = Ingredient(game.variant, (paying,), self._fingerprints.of(paying))
+            made[game, reward] = Ingredient(game.variant, (paying,), self._fingerprints.of(paying), str(paying))
         if (agent, reward) not in made:
             made[agent, reward] = dataclasses.replace(agent, variant=agent.variant._replace(**renamed))
         return recipe._replace(game=made[game, reward], agent=made[agent, reward])
@@ -261,7 +261,8 @@ class _Planner:
         metric = self._scored.get((ingredient, recipe.opponent)) or ranked_by(game, recipe.opponent.things)
         measure = spoken(metric, game.regret_name)
         variants = ingredient.variant, recipe.agent.variant, recipe.opponent.variant
-        cell = Cell(*variants, recipe.horizon, asked.runs, metric, measure, game.family, str(game), recipe.key)
+        about = metric, measure, game.family, recipe.game.description
+        cell = Cell(*variants, recipe.horizon, asked.runs, *about, recipe.key)
         reason = self._refusal(recipe)
         return cell._replace(status="unsupported", reason=reason) if reason else cell
 

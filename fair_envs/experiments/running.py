@@ -17,11 +17,13 @@ from fair_envs.experiments.pieces import pieces_of
 from fair_envs.experiments.plan import Recipe, plan, plan_call
 from fair_envs.experiments.playing import Failure
 from fair_envs.experiments.workers import Workers
+from fair_envs.games.game import Game
 from fair_envs.storage import folder, long_table
 from fair_envs.storage.cell import Cell
 from fair_envs.storage.files import versions
 from fair_envs.storage.store import Store
 
+_SPELLED_GAMES = 8  # of game objects in the recorded command, where their printouts cannot be run anyway
 _Path = str | os.PathLike[str]
 
 
@@ -71,7 +73,11 @@ def compare(
     shared = {"rounds": rounds, "runs": runs, "seed": seed, "metric": metric, "metrics": metrics}
     asked, planned = plan_call(sweep, shared | {"checkpoints": checkpoints})
     given = asked.match[0]
-    arguments = {"games": given.game, "agents": given.agents, "opponents": given.opponents}
+    are_objects = len(given.game) > _SPELLED_GAMES and all(isinstance(game, Game) for game in given.game)
+    shown = (
+        [*given.game[:_SPELLED_GAMES], f"and {len(given.game) - _SPELLED_GAMES:,} more"] if are_objects else given.game
+    )
+    arguments = {"games": shown, "agents": given.agents, "opponents": given.opponents}
     arguments |= {name: getattr(asked, name) for name in (*shared, "checkpoints")}
     listed = "".join(f"    {name}={value!r},\n" for name, value in arguments.items() if value not in (None, []))
     record = new_record(asked, f"fair_envs.compare(\n{listed})", "")

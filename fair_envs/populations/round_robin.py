@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fair_envs.engine.numerics import Numbers
-from fair_envs.experiments import Comparison, compare
 from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
 from fair_envs.populations.rating import ALPHA, POPULATION, RATINGS, Method, rated_by_seat, rated_together, refuse_gaps
@@ -19,6 +18,8 @@ from fair_envs.seats.admission import CannotPlayError
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+
+    from fair_envs.experiments import Comparison
 
 _METRIC = "mean_payoff"
 
@@ -39,6 +40,8 @@ def tournament(
         out: A folder for the results and the report. What it already holds is not played again.
         **how: `jobs`, `scheduler`, `timeout`, `report` and `progress`, as for `compare`.
     """
+    from fair_envs.experiments import compare  # so that `ratings` starts without it
+
     game = load_game(game)
     if len(game.shape) != 2:
         raise ValueError(f"a tournament needs a game of two seats, and {game} has {len(game.shape)}")
@@ -73,7 +76,7 @@ class Tournament:
         is_symmetric: Whether the seats are alike, so that both seatings of a pair are averaged.
     """
 
-    def __init__(self, game: Game, comparison: Comparison) -> None:
+    def __init__(self, game: Game, comparison: "Comparison") -> None:
         self.game, self.comparison = game, comparison
         listed = dict.fromkeys(cell.opponent.title for cell in comparison.cells)
         cells = [cell for cell in comparison.cells if cell.agent.title in listed and cell.status != "unsupported"]
