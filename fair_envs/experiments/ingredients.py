@@ -44,7 +44,7 @@ class Ingredient:
     def layout(self) -> tuple[Any, ...]:
         """Equal for games that have the same seats and metrics, and that one call of `play` takes together."""
         (game,) = self.things
-        return type(game), game.shape, game.max_rounds, game.structure()
+        return type(game), game.shape, game.max_rounds, game.structure(), *map(tuple, game.details().values())
 
     @functools.cached_property
     def settings(self) -> str:
