@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fair_envs.engine.memory import Memory, Slot
-from fair_envs.engine.native.calls import Branch, Entry, Leaf, entry, runner
+from fair_envs.engine.native.calls import FUSED, Branch, Entry, Leaf, entry, runner
 from fair_envs.engine.native.compiler import may_draw
 from fair_envs.engine.native.fusion import Place, fused_address
 from fair_envs.engine.native.lanes import WIDTH
@@ -106,7 +106,7 @@ class _Program:
         words = iter(self._words[header + 1 :])  # the calls' tables follow the arena's address, in order
         layout = tuple((code, tuple(self._places(form, words))) for code, _, form in self._calls)
         if fused := fused_address(layout, rounds):
-            self._table[:3] = 1, fused, self._table[header:].ctypes.data
+            self._table[:3] = FUSED, fused, self._table[header:].ctypes.data
 
     def _places(self, form: Any, words: Iterator[int]) -> Iterator[Place]:
         if isinstance(form, Leaf):

@@ -2,11 +2,11 @@
 
 A kernel's arguments are described by a table of words. Each array has its address, the bytes from one
 group of runs to the next, and its shape. A program is a table too: a count, then for each call the
-address of its entry and of its arguments' table.
+address of its entry and of its arguments' table. A fused program has FUSED for its count, and one such pair.
 """
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from numba.extending import intrinsic
 from fair_envs.engine.native.compiler import compiled, kernel, plain_errors, remembered, specialised
 from fair_envs.engine.native.lanes import lanes
 
+FUSED = -1
 _ENTRY = types.none(types.intp, types.intp)
 _WORD = ir.IntType(64)
 
@@ -113,13 +114,15 @@ def entry(function: Callable[..., None], form: Branch) -> Entry:
     return Entry(result.library.get_pointer_to_function(name), name, result.library, dispatcher)
 
 
-def entry_type(context: Any) -> Any:
-    return context.call_conv.get_function_type(types.none, _ENTRY.args)
+def function_type(context: Any, words: int = 2) -> Any:
+    """That of an entry, or of a function that takes more words."""
+    return context.call_conv.get_function_type(types.none, (types.intp,) * words)
 
 
-def emit_call(context: Any, builder: Any, callee: Any, table: Any, group: Any, *attributes: str) -> None:
-    """Call an entry. Numba's own calling convention carries a kernel's exception to Python."""
-    status, _ = context.call_conv.call_function(builder, callee, types.none, _ENTRY.args, [table, group], attributes)
+def emit_call(context: Any, builder: Any, callee: Any, words: Sequence[Any], *attributes: str) -> None:
+    """Call such a function. Numba's own calling convention carries a kernel's exception to Python."""
+    kinds = (types.intp,) * len(words)
+    status, _ = context.call_conv.call_function(builder, callee, types.none, kinds, words, attributes)
     with cgutils.if_unlikely(builder, status.is_error):
         context.call_conv.return_status_propagate(builder, status)
 
@@ -133,20 +136,24 @@ def _word(_: Any, table: Any, index: Any) -> Any:
 
 
 @intrinsic
-def _call(_: Any, entry: Any, table: Any, group: Any) -> Any:
+def _call(_: Any, address: Any, words: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        emit_call(context, builder, builder.inttoptr(arguments[0], entry_type(context).as_pointer()), *arguments[1:])
+        callee = builder.inttoptr(arguments[0], function_type(context, len(words)).as_pointer())
+        emit_call(context, builder, callee, cgutils.unpack_tuple(builder, arguments[1]))
         return context.get_dummy_value()
 
-    return types.none(types.intp, types.intp, types.intp), emit
+    return types.none(types.intp, words), emit
 
 
 def _run(program: int, first: int, last: int, rounds: int) -> None:
     count = _word(program, 0)
     for group in range(first, last):
+        if count == FUSED:
+            _call(_word(program, 1), (_word(program, 2), group, rounds))
+            continue
         for _ in range(rounds):
             for call in range(count):
-                _call(_word(program, 2 * call + 1), _word(program, 2 * call + 2), group)
+                _call(_word(program, 2 * call + 1), (_word(program, 2 * call + 2), group))
 
 
 @functools.cache

@@ -9,6 +9,7 @@ import functools
 import hashlib
 import math
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,17 +17,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numba
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from fair_envs.engine.native.cache import store_library, stored_library
-from fair_envs.engine.native.calls import Entry, emit_call, entry_type
+from fair_envs.engine.native.calls import Entry, emit_call, function_type
 
 #: Rounds of one group, over all programs of one layout, at which fusing typically repays its compile time.
 BREAK_EVEN: float = 5e6
-_MOST_NUMBERS = 256  # a call on a larger array spends its time in long loops, which unrolling slows
+_MOST_NUMBERS = 1024  # a call on a larger array spends its time in long loops, which unrolling slows
 _MOST_CALLS = 100
 _WORD = ir.IntType(64)
 
@@ -91,30 +92,56 @@ def _fused(layout: Layout) -> Entry:
 
 def _linked(layout: Layout, name: str) -> Any:
     context = cpu_target.target_context
-    library, kind = context.codegen().create_library(name), entry_type(context)
+    library = context.codegen().create_library(name)
     library.enable_object_caching()
     module = library.create_ir_module(name)
-    function = ir.Function(module, kind, name)
+    function = ir.Function(module, function_type(context, 3), name)
     function.attributes.alignstack = 64
     builder = ir.IRBuilder(function.append_basic_block())
-    address, group = context.call_conv.get_arguments(function)
-    table = builder.inttoptr(address, cgutils.voidptr_t.as_pointer())
-    arena, table = builder.load(table), builder.gep(table, [_WORD(1)])
-    entries = builder.gep(table, [_WORD(sum(2 + len(place.shape) for _, places in layout for place in places))])
-    for index, (entry, places) in enumerate(layout):
-        words = list(_known_words(builder, places, arena, table))
-        if all(math.prod(place.shape) <= _MOST_NUMBERS for place in places):
-            library.add_linking_library(entry.library)
-            callee = cgutils.get_or_insert_function(module, kind, entry.name)
-            emit_call(context, builder, callee, _on_stack(builder, words), group, "alwaysinline")
-        else:
-            callee = builder.bitcast(builder.load(builder.gep(entries, [_WORD(index)])), kind.as_pointer())
-            emit_call(context, builder, callee, builder.ptrtoint(table, _WORD), group)
-        table = builder.gep(table, [_WORD(len(words))])
-    context.call_conv.return_native_none(builder)
+    arena = builder.load(builder.inttoptr(function.args[2], cgutils.voidptr_t.as_pointer()))
+    builder.ret(builder.call(_rounds_function(layout, module), [*function.args, arena]))
     library.add_ir_module(module)
+    for entry in dict.fromkeys(entry for entry, places in layout if _is_small(places)):
+        library._final_module.link_in(_free_to_unroll(entry))
     library.finalize()
     return library
+
+
+def _is_small(places: Sequence[Place]) -> bool:
+    return all(math.prod(place.shape) <= _MOST_NUMBERS for place in places)
+
+
+def _free_to_unroll(entry: Entry) -> Any:
+    """An entry's code without the marks that its first optimisation left, which forbid unrolling a loop again."""
+    return binding.parse_assembly(re.sub(r", !llvm\.loop !\d+", "", str(entry.library._get_module_for_linking())))
+
+
+def _rounds_function(layout: Layout, module: Any) -> Any:
+    """It is also passed the arena, as the only way to the slots, so that LLVM may keep them in registers."""
+    context = cpu_target.target_context
+    outer, kind = function_type(context, 3), function_type(context)
+    function = ir.Function(module, ir.FunctionType(outer.return_type, [*outer.args, cgutils.voidptr_t]), "rounds")
+    function.linkage, function.attributes.alignstack = "internal", 64
+    function.attributes.add("alwaysinline")
+    address, group, rounds, arena = function.args[2:]
+    arena.add_attribute("noalias")
+    builder = ir.IRBuilder(function.append_basic_block())
+    table = builder.gep(builder.inttoptr(address, cgutils.voidptr_t.as_pointer()), [_WORD(1)])
+    entries = builder.gep(table, [_WORD(sum(2 + len(place.shape) for _, places in layout for place in places))])
+    calls = []
+    for index, (entry, places) in enumerate(layout):
+        words = list(_known_words(builder, places, arena, table))
+        if is_small := _is_small(places):
+            callee = cgutils.get_or_insert_function(module, kind, entry.name)
+        else:
+            callee = builder.bitcast(builder.load(builder.gep(entries, [_WORD(index)])), kind.as_pointer())
+        calls.append((callee, [_on_stack(builder, words), group], *["alwaysinline"] * is_small))
+        table = builder.gep(table, [_WORD(len(words))])
+    with cgutils.for_range(builder, rounds):
+        for call in calls:
+            emit_call(context, builder, *call)
+    context.call_conv.return_native_none(builder)
+    return function
 
 
 def _known_words(builder: Any, places: Sequence[Place], arena: Any, table: Any) -> Iterator[Any]:
