@@ -26,6 +26,7 @@ class _Block:
     is_common: bool = False
     stream: int | None = None
     is_private: bool = False
+    is_scratch: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -87,6 +88,11 @@ def zeros(*shape: int) -> Any:
 def common(*shape: int) -> Any:
     """A slot of plain floats that the runs of a group share, such as the clock."""
     return Slot(_Block(_no_memory(shape), is_common=True), shape)
+
+
+def scratch(*shape: int) -> Any:
+    """Working room that all groups use in turn, so it stays in the cache. It keeps nothing once a group stops."""
+    return Slot(_Block(_no_memory(shape), is_scratch=True), shape)
 
 
 def private_words(count: int) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fair_envs.engine.memory import Memory, Slot
-from fair_envs.engine.native.calls import FUSED, Branch, Entry, Leaf, entry, runner
+from fair_envs.engine.native.calls import FUSED, Branch, Entry, Leaf, alternate, entry, runner
 from fair_envs.engine.native.compiler import may_draw
 from fair_envs.engine.native.fusion import Place, fused_address
 from fair_envs.engine.native.lanes import WIDTH
@@ -62,13 +62,23 @@ class Host:
 Step: TypeAlias = Call | Host
 
 
-def slots_in(thing: Any) -> Iterator[Slot]:
+def slots_in(thing: Any) -> list[Slot]:
     """Every slot in steps, tuples and lists, in order."""
-    if isinstance(thing, Slot):
-        yield thing
-    elif isinstance(thing, Call | Host | tuple | list):
-        for part in thing if isinstance(thing, tuple | list) else thing.arguments:
-            yield from slots_in(part)
+    found: list[Slot] = []
+    _collect_slots((thing,), found)
+    return found
+
+
+def _collect_slots(parts: Iterable[Any], found: list[Slot]) -> None:
+    for part in parts:
+        if type(part) is Slot:
+            found.append(part)
+        elif part is None:
+            continue
+        elif isinstance(part, (tuple, list)):
+            _collect_slots(part, found)
+        elif isinstance(part, (Call, Host)):
+            _collect_slots(part.arguments, found)
 
 
 def _classes_in(argument: Any) -> Iterator[type]:
@@ -95,7 +105,7 @@ class _Program:
             start, form = len(self._words), self._append(call.arguments)
             self._calls.append((entry(call.function, form), start, form))
         self._table = table = np.array(self._words + [code.address for code, _, _ in self._calls], np.int64)
-        address = table.ctypes.data
+        self.address = address = table.ctypes.data
         pairs = [word for code, start, _ in self._calls for word in (code.address, address + 8 * start)]
         table[: 1 + len(pairs)] = [len(calls), *pairs]
         self.arrays.append(table)
@@ -140,7 +150,8 @@ class _Program:
         if slot.form == "value" and columns.start == columns.stop:
             raise ValueError("an empty slot has no value")
         shape = {"value": (), "raw": ((columns.stop - columns.start) // spread, spread)}.get(slot.form, slot.shape)
-        self._words += (self._base + 8 * columns.start, 8 * memory.arena.shape[1], *shape)
+        stride = 0 if slot.block.is_scratch else 8 * memory.arena.shape[1]
+        self._words += (self._base + 8 * columns.start, stride, *shape)
         return Leaf("float64" if spread == 1 or slot.form == "raw" else "lanes", len(shape), slot.form != "read_only")
 
     def _append_array(self, array: Any, stride: int, is_shared: bool) -> Leaf:
@@ -152,7 +163,7 @@ class _Program:
         return Leaf(dtype, array.ndim, is_writable=not is_shared)
 
 
-_DTYPES = {np.dtype(name): name for name in ("float64", "float32", "int64")}
+_DTYPES = {np.dtype(name): name for name in ("float64", "float32", "int64", "int32")}
 
 
 def _bound(memory: Memory, host: Host) -> Callable[[int, int, int], None]:
@@ -205,6 +216,21 @@ class Routine:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Routine, (self._memory, self._steps)
+
+
+class Alternation:
+    """Compiled routines that take turns. Each plays a round in all its groups, so groups may read each other's Rows."""
+
+    def __init__(self, routines: Sequence[Routine]) -> None:
+        self._routines: Sequence[Any] = routines
+        self._programs = np.array([(each._loop.address, each._memory.groups) for each in self._routines], np.int64)
+
+    def expect(self, rounds: int) -> None:
+        for routine in self._routines:
+            routine.expect(rounds)
+
+    def run(self, rounds: int) -> None:
+        alternate(self._programs, rounds)
 
 
 def compile_for(steps: Sequence[Step], width: int) -> None:

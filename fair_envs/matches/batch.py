@@ -56,7 +56,8 @@ class Batch:
         self._trace = Trace(round_, len(numbers)) if "trace" in job.keep else None
         self._joint = JointPlay(round_) if "joint" in job.keep else None
         recording = [step for recorder in (self._trace, self._joint) if recorder for step in recorder.steps]
-        self._learnt = [lasting_slots(*seat) for seat in zip(round_.ports, round_.wirings, strict=True)]
+        seats = zip(round_.ports, round_.wirings, strict=True)
+        self._learnt = [lasting_slots(*seat) for seat in seats] if "learners" in job.keep else []
         self._match = Match(round_, len(numbers), [recording, [[*slots.values()] for slots in self._learnt]])
         crowd = None if recording else crowded(round_, self._match.memory)
         self._routine = crowd or Routine(self._match.memory, round_.opening + round_.moves + recording)

@@ -1,20 +1,21 @@
 """One run of a game on a graph, with like seats side by side in the lanes that otherwise hold runs.
 
-Seats are alike if their steps differ only in their slots and payoff matrices. One seat's steps, bound to a memory with
-lanes, then play WIDTH such seats at once. The state is carried there and back around each block of rounds, so all else
-reads the match's own memory, and the bits are those of playing seat by seat.
+Seats are alike if their steps differ only in their slots and payoff matrices. One seat's steps, over a Memory with a
+"run" for each such seat, then play them all. The state is carried there and back around each block of rounds, so all
+else reads the match's own memory, and the bits are those of playing seat by seat.
 """
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fair_envs.engine.memory import Memory, Slot, zeros
+from fair_envs.engine.memory import Memory, Slot, scratch, zeros
 from fair_envs.engine.native.lanes import WIDTH
 from fair_envs.engine.numerics import Numbers, kernel
-from fair_envs.engine.routine import Call, Routine, Rows, slots_in
+from fair_envs.engine.routine import Alternation, Call, Routine, Rows, slots_in
 from fair_envs.games.full_information.polymatrix import PolymatrixGame
 from fair_envs.matches.match import Round
 
@@ -22,20 +23,22 @@ _FEWEST_SEATS = 2 * WIDTH
 _FEWEST_IN_A_GROUP = 4  # on average; with fewer, playing seat by seat is as quick
 _MOST_ACTIONS = 16  # with more, one seat's own loops vectorise
 
-Columns = NDArray[np.int64]
-
 
 class _UnfitError(Exception):
     """These seats cannot be played side by side."""
 
 
-class _Seat(NamedTuple):
-    """A seat's steps, before and after it hears its neighbours, and what they are made of."""
+@dataclass
+class _Member:
+    """A seat's steps, before and after it hears its neighbours."""
 
+    index: int
     choosing: list[Any]
     hearing: Call  # weighted_rows(the neighbours' probabilities, its matrix, its values)
     learning: list[Any]
-    slots: list[Slot]
+    #: For each block that the steps use, the slot that they first name in it, which spans all the others.
+    slots: dict[Any, Slot] = field(default_factory=dict)
+    written: set[Any] = field(default_factory=set)
 
 
 def crowded(round_: Round, memory: Memory) -> "Crowd | None":
@@ -53,120 +56,155 @@ class Crowd:
 
     def __init__(self, round_: Round, memory: Memory) -> None:
         rules: Any = round_.rules
-        self._memory, classes = memory, _classes(round_)
-        # The seats whose steps are bound come first in their class, so that the lanes in use lie close together.
-        places = [_places(len(seats)) for seats in classes]
-        if sum(map(len, places)) * _FEWEST_IN_A_GROUP > len(round_.ports):
+        self._memory, self._clock = memory, memory.columns(rules.clock)
+        self._kinds = [_Kind(members, round_, memory) for members in _sorted_into_kinds(round_)]
+        if sum(kind.memory.groups for kind in self._kinds) * _FEWEST_IN_A_GROUP > len(round_.ports):
             raise _UnfitError
-        groups = [
-            [seats[index] for index in row]
-            for seats, rows in zip(classes, places, strict=True)
-            for row in rows.tolist()
-        ]
-        heard = zeros(max(len(group[0].hearing.arguments[0]) for group in groups))
-        steps = [*round_.opening, *(step for group in groups for step in group[0].choosing)]
-        sources, matrices = [], []
-        for seat, *_ in groups:
-            theirs, matrix, values = seat.hearing.arguments
-            sources.append(np.zeros(len(theirs) * WIDTH, np.int64))
-            matrices.append(zeros(*matrix.shape))
-            steps.append(Call(_gather, rules.strategies.whole.raw, sources[-1], heard[: len(theirs)].raw))
-            steps += [Call(seat.hearing.function, heard[: len(theirs)].read_only, matrices[-1], values), *seat.learning]
-        self._wide = wide = Memory(slots_in(steps), WIDTH, WIDTH)
-        home = self._map_columns(classes, places, rules.clock)
+        used = [(columns.ravel(), is_written) for kind in self._kinds for _, columns, is_written in kind.carried]
+        users = np.bincount(np.concatenate([columns for columns, _ in used]))
+        if any(is_written and users[columns].max() > 1 for columns, is_written in used):
+            raise _UnfitError  # one seat reads what another writes
 
-        _, neighbours, gathered = rules.scoring.shared[0].arguments
-        lanes = home[memory.columns(rules.strategies.whole)] - wide.columns(rules.strategies.whole).start
-        for group, source, matrix in zip(groups, sources, matrices, strict=True):
-            firsts = np.array([seat.hearing.arguments[0].start - gathered.start for seat in group])
-            source[:] = lanes[neighbours[firsts + np.arange(len(matrix))[:, None]]].ravel()
-            wide.write(matrix, [seat.hearing.arguments[1] for seat in group])
-        self._routine = Routine(wide, steps)
-
-    def _map_columns(self, classes: list[list[_Seat]], places: list[Columns], clock: Slot) -> Columns:
-        """Settle what is carried in and out. Gives the lane that holds each column which a seat writes, or -1."""
-        memory, wide = self._memory, self._wide
-        parts: list[Any] = [(wide.columns(clock).start, memory.columns(clock).start, True, True)]
-        for seats, rows in zip(classes, places, strict=True):
-            slots = seats[0].slots
-            sizes = [1 if slot.form == "value" else math.prod(slot.shape) for slot in slots]
-            which, entry = np.repeat(range(len(slots)), sizes), np.concatenate([*map(np.arange, sizes)])
-            outer = np.array([[memory.columns(slot).start for slot in seat.slots] for seat in seats])[:, which] + entry
-            inner = np.array([[wide.columns(slot).start for slot in seat.slots] for seat in seats[: len(rows)]])
-            inner = (inner[:, which] + WIDTH * entry)[:, None] + np.arange(WIDTH)[:, None]
-            is_real = rows == np.arange(rows.size).reshape(WIDTH, -1).T
-            is_written = np.array([slot.form in ("array", "raw") for slot in slots])[which]
-            parts.append(np.broadcast_arrays(inner, outer[rows], is_real[..., None], is_written))
-        inner, outer, is_real, is_written = (np.concatenate([np.ravel(part[k]) for part in parts]) for k in range(4))
-        origin, home = np.full(wide.arena.size, -1), np.full(memory.arena.shape[1], -1)
-        origin[inner], home[outer[is_real & is_written]] = outer, inner[is_real & is_written]
-        is_shared = is_real & (home[outer] >= 0) & (home[outer] != inner)
-        if is_shared.any() or (origin[inner] != outer).any():  # one seat reads what another writes
-            raise _UnfitError
-        into, back = np.flatnonzero(origin >= 0), np.flatnonzero(home >= 0)
-        self._carried = into, origin[into], back, home[back]
-        return home
+        # Each group announces its strategies on one board, as they lie in its lanes.
+        starts = np.cumsum([0] + [kind.memory.groups * WIDTH * len(kind.strategy) for kind in self._kinds])
+        board, on_board = np.zeros(starts[-1]), np.zeros(sum(rules.game.shape), np.int32)
+        for kind, start in zip(self._kinds, starts, strict=False):
+            actions = np.arange(len(kind.strategy))
+            group, lane = np.divmod(np.arange(len(kind.members))[:, None], WIDTH)
+            firsts = np.array([[round_.ports[member.index].strategy.start] for member in kind.members])
+            on_board[firsts + actions] = start + (group * len(actions) + actions) * WIDTH + lane
+        sources = on_board[rules.scoring.shared[0].arguments[1]]
+        choosing = [kind.choosing(board[a:b]) for kind, a, b in zip(self._kinds, starts, starts[1:], strict=False)]
+        stretch = math.gcd(*rules.game.shape, *(len(kind.heard) for kind in self._kinds))
+        self._loop = Alternation(choosing + [kind.learning(board, sources, stretch) for kind in self._kinds])
 
     def expect(self, rounds: int) -> None:
-        self._routine.expect(rounds * self._memory.groups)
+        self._loop.expect(rounds * self._memory.groups)
 
     def run(self, first: int, last: int, rounds: int) -> None:
-        lanes, (into, origins, back, homes) = self._wide.arena[0].view(np.uint64), self._carried
-        for words in self._memory.arena[first:last].view(np.uint64):
-            lanes[into] = words[origins]
+        for words in self._memory.arena[first:last]:
+            for kind in self._kinds:
+                kind.carry_in(words, words[self._clock])
             try:
-                self._routine.run(0, 1, rounds)
+                self._loop.run(rounds)
             finally:
-                words[back] = lanes[homes]
+                for kind in self._kinds:
+                    words[self._clock] = kind.carry_out(words)
 
 
-def _classes(round_: Round) -> list[list[_Seat]]:
-    """The seats, in classes of like ones."""
+class _Kind:
+    """Like seats, in a Memory of their own."""
+
+    def __init__(self, members: list[_Member], round_: Round, outer: Memory) -> None:
+        self.members, self._clock, model = members, round_.rules.clock, members[0]
+        self._own = {block: zeros(math.prod(slot.shape)) for block, slot in model.slots.items()}
+        theirs, matrix, values = model.hearing.arguments
+        self.heard, matrices = scratch(len(theirs)), zeros(*matrix.shape)
+        self.strategy = self._moved(round_.ports[model.index].strategy)
+        hearing = Call(model.hearing.function, self.heard.read_only, matrices, self._moved(values))
+        self._before = [*round_.opening, *map(self._moved, model.choosing)]
+        self._after = [hearing, *map(self._moved, model.learning)]
+        self.memory = Memory(slots_in([self._before, self._after]), len(members), WIDTH)
+        self.memory.write(matrices, [member.hearing.arguments[1] for member in members])
+        starts = np.array([[outer.columns(slot).start for slot in member.slots.values()] for member in members])
+        self.carried = [
+            (slot, start[:, None] + np.arange(len(slot)), block in model.written)
+            for (block, slot), start in zip(self._own.items(), starts.T, strict=True)
+        ]
+
+    def _moved(self, part: Any) -> Any:
+        """A step of the first member, or one of its arguments, with this Memory's slots."""
+        if isinstance(part, Call):
+            return Call(part.function, *self._moved(part.arguments))
+        if isinstance(part, tuple):
+            return getattr(part, "_make", tuple)(map(self._moved, part))
+        if not isinstance(part, Slot) or part.block.is_common:
+            return part
+        start = part.start - self.members[0].slots[part.block].start
+        return replace(part, block=self._own[part.block].block, start=start)
+
+    def choosing(self, board: Numbers) -> Routine:
+        own_part = Rows(board.reshape(-1, len(self.strategy)))
+        return Routine(self.memory, [*self._before, Call(_announce, self.strategy.raw, own_part)])
+
+    def learning(self, board: Numbers, sources: NDArray[np.int32], stretch: int) -> Routine:
+        """`sources` has the place on the board of each number that any seat hears. `stretch` divides all counts."""
+        firsts = np.array([member.hearing.arguments[0].start for member in self.members])
+        firsts = np.pad(firsts, (0, -len(firsts) % WIDTH), "edge")  # spare lanes repeat the last seat
+        rows = np.arange(0, len(self.heard), stretch)
+        places = Rows(sources[firsts.reshape(-1, 1, WIDTH) + rows[:, None]].reshape(len(firsts), -1))
+        listening = Call(_listen, board, places, self.heard.reshape(len(rows), stretch), self.heard.raw)
+        return Routine(self.memory, [listening, *self._after])
+
+    def carry_in(self, words: Numbers, time: Numbers) -> None:
+        self.memory.write(self._clock, time)
+        for slot, columns, _ in self.carried:
+            self.memory.write(slot, words[columns])
+
+    def carry_out(self, words: Numbers) -> float:
+        """Gives the time."""
+        for slot, columns, is_written in self.carried:
+            if is_written:
+                words[columns] = self.memory.read(slot)
+        return self.memory.read(self._clock).max()
+
+
+def _sorted_into_kinds(round_: Round) -> list[list[_Member]]:
     rules: Any = round_.rules
-    classes: dict[tuple[Any, ...], list[_Seat]] = {}
+    kinds: dict[tuple[Any, ...], list[_Member]] = {}
     count = len(rules.scoring.shared)
-    for port, wiring, (hearing, *own) in zip(round_.ports, round_.wirings, rules.scoring.own, strict=True):
-        _, matrix, values = hearing.arguments
-        seat = _Seat([*wiring.strategy, port.commit(False)], hearing, [*own, *wiring.update], [values])
-        form = [matrix.shape]
-        for step in seat.choosing + seat.learning:
+    for index, (port, wiring, own) in enumerate(zip(round_.ports, round_.wirings, rules.scoring.own, strict=True)):
+        member = _Member(index, [*wiring.strategy, port.commit(False)], own[0], [*own[1:], *wiring.update])
+        form = [own[0].arguments[1].shape]
+        _describe((port.strategy, own[0].arguments[2]), rules.clock, form, member)
+        for step in member.choosing + member.learning:
             form.append(step.function)
-            _describe(step.arguments, rules.clock, form, seat.slots)
-        classes.setdefault(tuple(form), []).append(seat)
-        count += len(seat.choosing) + 1 + len(seat.learning)
+            _describe(step.arguments, rules.clock, form, member)
+        kinds.setdefault(tuple(form), []).append(member)
+        count += len(member.choosing) + 1 + len(member.learning)
     if rules.sampled or rules.request.varied or count != len(round_.moves):
         raise _UnfitError
-    return list(classes.values())
+    return list(kinds.values())
 
 
-def _describe(arguments: tuple[Any, ...], clock: Slot, form: list[Any], slots: list[Slot]) -> None:
-    """Add to `form` all that like seats have in common, and to `slots` those in which they differ."""
+def _describe(arguments: tuple[Any, ...], clock: Slot, form: list[Any], member: _Member) -> None:
+    """Add to `form` all that like seats have in common, and to `member` the slots in which they differ."""
     form.append((type(arguments), len(arguments)))
     for part in arguments:
-        if part is None:
-            form.append(None)
+        if part is None or (isinstance(part, Slot) and part.block is clock.block):
+            form.append(part and part.form)
         elif isinstance(part, Slot):
-            form.append((part.shape, part.form, part.block.is_common))
-            if not part.block.is_common:
-                slots.append(part)
-            elif part.block is not clock.block:
+            if part.block.is_common or part.block.is_private:
                 raise _UnfitError
+            first = member.slots.setdefault(part.block, part)
+            if first is not part and not 0 <= part.start - first.start <= math.prod(first.shape) - math.prod(
+                part.shape
+            ):
+                raise _UnfitError
+            if part.form in ("array", "raw"):
+                member.written.add(part.block)
+            form.append((part.shape, part.form, part.start - first.start, list(member.slots).index(part.block)))
         elif isinstance(part, tuple):
-            _describe(part, clock, form, slots)
+            _describe(part, clock, form, member)
         elif isinstance(part, Rows):
             raise _UnfitError
         else:
             form.append((part.dtype, part.shape, part.tobytes()) if isinstance(part, np.ndarray) else repr(part))
 
 
-def _places(seats: int) -> Columns:
-    """For each group and lane, which of this many seats it plays. Spare lanes repeat the group's first."""
-    places = np.arange(-(-seats // WIDTH) * WIDTH).reshape(WIDTH, -1).T
-    return np.where(places < seats, places, places[:, :1])
+@kernel
+def _announce(strategy: Numbers, board: Numbers) -> None:
+    for index in range(strategy.size):
+        board.flat[index] = strategy.flat[index]
 
 
 @kernel
-def _gather(source: Numbers, places: Columns, out: Numbers) -> None:
-    for row in range(len(out)):
+def _listen(board: Numbers, places: NDArray[np.int32], stretches: Numbers, heard: Numbers) -> None:
+    """Each place begins a stretch of one neighbour's probabilities. `stretches` is `heard`, with a row for each."""
+    source, out = board.view(np.int64), heard.view(np.int64)  # integers are stored twice as fast
+    count, length = stretches.shape
+    for row in range(count):
         for lane in range(WIDTH):
-            out.flat[np.uint64(row * WIDTH + lane)] = source.flat[np.uint64(places[np.uint64(row * WIDTH + lane)])]
+            place = np.uint32(places.flat[np.uint64(row * WIDTH + lane)])
+            for a in range(length):
+                out[row * length + a, lane] = source[np.uint64(place + a * WIDTH)]

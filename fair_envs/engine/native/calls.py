@@ -145,6 +145,7 @@ def _call(_: Any, address: Any, words: Any) -> Any:
     return types.none(types.intp, words), emit
 
 
+@kernel
 def _run(program: int, first: int, last: int, rounds: int) -> None:
     count = _word(program, 0)
     for group in range(first, last):
@@ -160,3 +161,14 @@ def _run(program: int, first: int, last: int, rounds: int) -> None:
 def runner() -> Callable[[int, int, int, int], None]:
     """`run(program, first, last, rounds)` plays a program for the groups from first up to last."""
     return compiled(_run).compile(types.none(*[types.intp] * 4))
+
+
+def _alternate(programs: Any, rounds: int) -> None:
+    for _ in range(rounds):
+        for index in range(len(programs)):
+            _run(programs[index, 0], 0, programs[index, 1], 1)
+
+
+def alternate(programs: Any, rounds: int) -> None:
+    """In each round, play every program for all its groups. A row of `programs` is an address and a count of groups."""
+    compiled(_alternate)(programs, rounds)

@@ -11,7 +11,7 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +27,7 @@ from fair_envs.engine.native.calls import Entry, emit_call, function_type
 
 #: Rounds of one group, over all programs of one layout, at which fusing typically repays its compile time.
 BREAK_EVEN: float = 5e6
-_MOST_NUMBERS = 1024  # a call on a larger array spends its time in long loops, which unrolling slows
+_MOST_LINES = 9000  # of a kernel's LLVM code; a longer one takes LLVM many seconds, so it is called as it is
 _MOST_CALLS = 100
 _WORD = ir.IntType(64)
 
@@ -47,7 +47,7 @@ _rounds: Counter[Layout] = Counter()
 def fused_address(layout: Layout, rounds: int) -> int | None:
     """Count `rounds` more for this layout, and give its fused entry if enough have been asked for.
 
-    It is also given if it is on disk. Its table is the arena's address, then the table of each call, and then the
+    It is also given if it is on disk. It takes a table, a group and a count of rounds. The table is the arena's address, then the table of each call, and then the
     address of each call's own entry.
     """
     if len(layout) > _MOST_CALLS or math.inf == BREAK_EVEN:
@@ -99,25 +99,18 @@ def _linked(layout: Layout, name: str) -> Any:
     function.attributes.alignstack = 64
     builder = ir.IRBuilder(function.append_basic_block())
     arena = builder.load(builder.inttoptr(function.args[2], cgutils.voidptr_t.as_pointer()))
-    builder.ret(builder.call(_rounds_function(layout, module), [*function.args, arena]))
+    texts = {entry: str(entry.library._get_module_for_linking()) for entry in dict(layout)}
+    inlined = {entry: text for entry, text in texts.items() if text.count("\n") <= _MOST_LINES}
+    builder.ret(builder.call(_rounds_function(layout, inlined, module), [*function.args, arena]))
     library.add_ir_module(module)
-    for entry in dict.fromkeys(entry for entry, places in layout if _is_small(places)):
-        library._final_module.link_in(_free_to_unroll(entry))
+    for text in inlined.values():  # without the marks of its first optimisation, which forbid unrolling a loop again
+        library._final_module.link_in(binding.parse_assembly(re.sub(r", !llvm\.loop !\d+", "", text)))
     library.finalize()
     return library
 
 
-def _is_small(places: Sequence[Place]) -> bool:
-    return all(math.prod(place.shape) <= _MOST_NUMBERS for place in places)
-
-
-def _free_to_unroll(entry: Entry) -> Any:
-    """An entry's code without the marks that its first optimisation left, which forbid unrolling a loop again."""
-    return binding.parse_assembly(re.sub(r", !llvm\.loop !\d+", "", str(entry.library._get_module_for_linking())))
-
-
-def _rounds_function(layout: Layout, module: Any) -> Any:
-    """It is also passed the arena, as the only way to the slots, so that LLVM may keep them in registers."""
+def _rounds_function(layout: Layout, inlined: Container[Entry], module: Any) -> Any:
+    """The loop. It also takes the arena, as the only way to the slots, so that LLVM may keep them in registers."""
     context = cpu_target.target_context
     outer, kind = function_type(context, 3), function_type(context)
     function = ir.Function(module, ir.FunctionType(outer.return_type, [*outer.args, cgutils.voidptr_t]), "rounds")
@@ -131,11 +124,12 @@ def _rounds_function(layout: Layout, module: Any) -> Any:
     calls = []
     for index, (entry, places) in enumerate(layout):
         words = list(_known_words(builder, places, arena, table))
-        if is_small := _is_small(places):
-            callee = cgutils.get_or_insert_function(module, kind, entry.name)
+        arguments = [_on_stack(builder, words), group]
+        if entry in inlined:
+            calls.append((cgutils.get_or_insert_function(module, kind, entry.name), arguments, "alwaysinline"))
         else:
-            callee = builder.bitcast(builder.load(builder.gep(entries, [_WORD(index)])), kind.as_pointer())
-        calls.append((callee, [_on_stack(builder, words), group], *["alwaysinline"] * is_small))
+            callee = builder.load(builder.gep(entries, [_WORD(index)]))
+            calls.append((builder.bitcast(callee, kind.as_pointer()), arguments))
         table = builder.gep(table, [_WORD(len(words))])
     with cgutils.for_range(builder, rounds):
         for call in calls:
