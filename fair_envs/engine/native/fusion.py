@@ -47,8 +47,8 @@ _rounds: Counter[Layout] = Counter()
 def fused_address(layout: Layout, rounds: int) -> int | None:
     """Count `rounds` more for this layout, and give its fused entry if enough have been asked for.
 
-    It is also given if it is on disk. It takes a table, a group and a count of rounds. The table is the arena's address, then the table of each call, and then the
-    address of each call's own entry.
+    It is also given if it is on disk. It takes a table, a group and a count of rounds. The table is the arena's
+    address, then the table of each call, and then the address of each call's own entry.
     """
     if len(layout) > _MOST_CALLS or math.inf == BREAK_EVEN:
         return None

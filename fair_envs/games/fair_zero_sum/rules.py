@@ -194,6 +194,9 @@ class FairZeroSumRules(Rules):
         port, other = self.ports[index], self.ports[1 - index]
         return [Call(weighted_rows, other.strategy, self.tables[f"gains {index}"], port.current_payoffs)]
 
+    def regret(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> Numbers:
+        return self.game.unit * np.concatenate([ledger[f"totals {index}"][..., _NASH, None] for index in range(2)], -1)
+
     def measure(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> dict[str, Numbers]:
         totals = self.game.unit * np.stack([ledger["totals 0"], ledger["totals 1"]], axis=-1)
         external = np.stack([ledger[f"advantages {index}"].max(axis=-1) for index in range(2)], axis=-1)
@@ -202,7 +205,7 @@ class FairZeroSumRules(Rules):
         earned = np.where(has_begun, ledger["offset"][..., 0] + self.game.unit * standard, 0.0)
         margins = np.stack([self._floor_margin(ledger, index) / rounds for index in range(2)], axis=-1)
         return {
-            "regret": totals[..., _NASH, :],
+            "regret": self.regret(ledger, rounds),
             "external_regret": self.game.unit * external,
             "exploitability": totals[..., _EXPLOITABILITY, :],
             "last_exploitability": totals[..., _LAST_EXPLOITABILITY, :],

@@ -237,6 +237,10 @@ class FullInformationRules(Rules):
             self.settling.append(Call(_add_swaps, strategy, values, swaps))
             self.summary.append(Call(_sum_best_swaps, swaps, sums[index]))
 
+    def regret(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> Numbers:
+        best = [ledger[f"regrets {index}"].max(axis=-1, keepdims=True) for index in range(len(self.ports))]
+        return ledger["scale"][..., UNIT, None] * np.concatenate(best, axis=-1)
+
     def measure(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> dict[str, Numbers]:
         seats, elapsed = len(self.ports), rounds[:, None]
         offset, unit = ledger["scale"][..., OFFSET, None], ledger["scale"][..., UNIT, None]
@@ -244,7 +248,7 @@ class FullInformationRules(Rules):
         def in_every_seat(values: Numbers) -> Numbers:
             return values[..., None].repeat(seats, axis=-1)
 
-        regret = unit * np.stack([ledger[f"regrets {index}"].max(axis=-1) for index in range(seats)], axis=-1)
+        regret = self.regret(ledger, rounds)
         mean_payoff = offset + unit * (ledger["totals"][..., _TOTAL] / elapsed)
         measures = {
             "regret": regret,

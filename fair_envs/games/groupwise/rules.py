@@ -194,10 +194,13 @@ class GroupwiseRules(Rules):
             memory.write(slot, chunk)
         return played + len(losses)
 
+    def regret(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> Numbers:
+        return self.game.unit * ledger["group_regret"].max(axis=-1, keepdims=True)
+
     def measure(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> dict[str, Numbers]:
         unit, by_group = self.game.unit, ledger["group_regret"]
         return {
-            "regret": unit * by_group.max(axis=-1, keepdims=True),
+            "regret": self.regret(ledger, rounds),
             "external_regret": unit * ledger["expert_regret"].max(axis=-1, keepdims=True),
             "realised_regret": unit * (by_group + ledger["luck"]).max(axis=-1, keepdims=True),
             "loss": ledger["loss"],

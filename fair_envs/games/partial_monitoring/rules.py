@@ -118,10 +118,11 @@ class PartialMonitoringRules(Rules):
         port, other = self.ports[index], self.ports[1 - index]
         return [Call(weighted_rows, other.strategy, self._gains[index], port.current_payoffs)]
 
+    def regret(self, ledger: Mapping[str, Numbers], rounds: Numbers, name: str = "regret") -> Numbers:
+        best = [ledger[f"{name} {index}"].max(axis=-1, keepdims=True) for index in range(2)]
+        return self.game.unit * np.concatenate(best, axis=-1)
+
     def measure(self, ledger: Mapping[str, Numbers], rounds: Numbers) -> dict[str, Numbers]:
-        regrets = {
-            name: self.game.unit * np.stack([ledger[f"{name} {index}"].max(axis=-1) for index in range(2)], axis=-1)
-            for name in ("regret", "realised_regret")
-        }
+        regrets = {name: self.regret(ledger, rounds, name) for name in ("regret", "realised_regret")}
         mean_loss = self.game.offset + self.game.unit * (ledger["lost"] / rounds[:, None])
         return regrets | {"mean_payoff": np.concatenate([0 - mean_loss, mean_loss], axis=-1)}
