@@ -35,7 +35,7 @@ class Comparison:
     cores: int = 1
     fused: bool = False
 
-    def in_both_loops(self) -> list["Comparison"]:
+    def in_both_loops(self) -> list[Comparison]:
         return [self, replace(self, ours=replace(self.ours, name=f"{self.ours.name}, fused"), fused=True)]
 
 

@@ -39,5 +39,5 @@ def default_agents() -> Iterator[tuple[str, Any]]:
     for name in agent_names():
         try:
             yield name, agent_class(name)()
-        except (ImportError, TypeError):
+        except ImportError, TypeError:
             continue

@@ -41,7 +41,7 @@ class Slot:
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __getitem__(self, index: int | slice) -> "Slot":
+    def __getitem__(self, index: int | slice) -> Slot:
         rows, inner = range(self.shape[0])[index], self.shape[1:]
         if isinstance(rows, int):
             return Slot(self.block, inner or (1,), self.start + rows * math.prod(inner))
@@ -49,23 +49,23 @@ class Slot:
             raise ValueError("a part of a slot must be contiguous")
         return Slot(self.block, (len(rows), *inner), self.start + rows.start * math.prod(inner))
 
-    def reshape(self, *shape: int) -> "Slot":
+    def reshape(self, *shape: int) -> Slot:
         if math.prod(shape) != math.prod(self.shape):
             raise ValueError(f"cannot reshape a slot of shape {self.shape} to {shape}")
         return replace(self, shape=shape)
 
     @property
-    def value(self) -> "Slot":
+    def value(self) -> Slot:
         """The first entry, which a kernel receives as a number."""
         return Slot(self.block, self.shape, self.start, "value")
 
     @property
-    def read_only(self) -> "Slot":
+    def read_only(self) -> Slot:
         """The same array, which a kernel cannot write to."""
         return Slot(self.block, self.shape, self.start, "read_only")
 
     @property
-    def raw(self) -> "Slot":
+    def raw(self) -> Slot:
         """The same memory, which a kernel receives as plain floats shaped (entries, runs in the group)."""
         return Slot(self.block, self.shape, self.start, "raw")
 

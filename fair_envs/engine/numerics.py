@@ -1,7 +1,7 @@
 """What kernels are written with. All of it works on one run's floats and on lanes of runs, bit for bit alike."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +58,7 @@ __all__ = [
     "where",
 ]
 
-Numbers: TypeAlias = NDArray[np.float64]
+type Numbers = NDArray[np.float64]
 
 GAUSSIAN_REACH = 8.5  # no draw is larger, since uniform numbers have 52 bits
 

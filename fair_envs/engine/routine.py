@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ class Rows:
     array: NDArray[Any]
 
     @classmethod
-    def zeros(cls, runs: int, *shape: int, dtype: Any = np.float64) -> "Rows":
+    def zeros(cls, runs: int, *shape: int, dtype: Any = np.float64) -> Rows:
         """Rows for `runs` runs, and for the spare lanes of their last group."""
         return cls(np.zeros((runs + -runs % WIDTH, *shape), dtype))
 
@@ -59,7 +59,7 @@ class Host:
         self.function, self.arguments = function, arguments
 
 
-Step: TypeAlias = Call | Host
+type Step = Call | Host
 
 
 def slots_in(thing: Any) -> list[Slot]:

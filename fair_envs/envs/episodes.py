@@ -29,17 +29,17 @@ MAX_COPIES = 2**20
 class Watcher:
     """Follows an environment's episodes. The rounds at which it does not stop run at full speed."""
 
-    def begin(self, episodes: "Episodes") -> None:
+    def begin(self, episodes: Episodes) -> None:
         """An episode is ready for its first round."""
 
     def next_stop(self, played: int) -> int:
         """The first round after `played` that `stop` is to follow."""
         return played + 1
 
-    def stop(self, episodes: "Episodes") -> None:
+    def stop(self, episodes: Episodes) -> None:
         """Such a round has been played."""
 
-    def end(self, episodes: "Episodes") -> None:
+    def end(self, episodes: Episodes) -> None:
         """The episode, whole or not, is about to be replaced. `episodes.match` may already be the next one's."""
 
 

@@ -93,7 +93,7 @@ class OpenSeat(Agent):
             try:  # a memoryview takes only float64 of the right shape
                 self._action[:] = action.astype(float) if self._expects_float32 and action.dtype.kind == "f" else action
                 return
-            except (AttributeError, TypeError, ValueError):
+            except AttributeError, TypeError, ValueError:
                 pass
         elif type(action) in _INTEGERS and 0 <= action < self.count:
             self._action[0] = action

@@ -15,7 +15,7 @@ from fair_envs.envs.registration import family_behind
 from fair_envs.envs.vector import autoreset_named, info_of_copies
 
 
-def make_parallel_vec(env_id: str, copies: int = 1, **arguments: Any) -> "GameParallelVectorEnv":
+def make_parallel_vec(env_id: str, copies: int = 1, **arguments: Any) -> GameParallelVectorEnv:
     """`copies` of `pettingzoo.make("parallel", env_id, **arguments)`: PettingZoo's dicts, each value an array.
 
     Copy i of `reset(seed=s)` plays as that environment does after `reset(seed=s + i)`. The seats may be unequal.

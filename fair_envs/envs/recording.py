@@ -23,7 +23,7 @@ class Recording:
         self._recorded, self._names = env, name
         try:
             self._recorder = self._ask("record_curves", checkpoints)[0]
-        except (AttributeError, NotImplementedError):
+        except AttributeError, NotImplementedError:
             raise TypeError(
                 f"RecordRegret needs an environment of fair-envs, and reaches none in {env!r}; "
                 "wrap ours before another library vectorises it"

@@ -34,7 +34,7 @@ def location(package: str) -> Path | None:
     """A top-level module's file, or a package's folder. Nothing is imported."""
     try:
         spec = importlib.util.find_spec(package)
-    except (ValueError, ImportError):  # a module made in memory, such as a notebook's
+    except ValueError, ImportError:  # a module made in memory, such as a notebook's
         return None
     if spec is None:
         return None
@@ -76,7 +76,7 @@ class Syntax(NamedTuple):
 def syntax(source: bytes, package: str) -> Syntax:
     try:
         tree = ast.parse(source)
-    except (SyntaxError, ValueError):  # half written, or a compiled extension
+    except SyntaxError, ValueError:  # half written, or a compiled extension
         return Syntax(hashlib.sha256(source).hexdigest(), frozenset(), frozenset(), frozenset())
     imports, names, texts = set(), set(), set()
     for node in ast.walk(tree):

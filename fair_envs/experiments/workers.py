@@ -23,7 +23,7 @@ _WORTH_PROCESSES = 4.0  # estimated seconds of work below which starting process
 _POLL_SECONDS, _SILENT_SECONDS = 0.5, 60.0
 _DIED = Failure("the process that played it died, as when it runs out of memory or crashes in native code")
 
-Finished = Generator[tuple[Bundle, list[Attempt]], None, None]
+Finished = Generator[tuple[Bundle, list[Attempt]]]
 
 
 @dataclass

@@ -3,12 +3,12 @@
 import math
 import re
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Numbers: TypeAlias = NDArray[np.float64]
+type Numbers = NDArray[np.float64]
 #: A family's name and its constructor's arguments.
 Stored = tuple[str, dict[str, Any]]
 
@@ -26,7 +26,7 @@ def number(text: str) -> float | None:
     if len(text) <= _LONGEST_RATIO and (ratio := _RATIO.fullmatch(text)):
         try:
             return float(Fraction(ratio[1]) / Fraction(ratio[2] or 100))
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             return None
     return None
 

@@ -2,17 +2,15 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from fair_envs import checks
 from fair_envs.games.game import Game
 
-Maker = TypeVar("Maker", bound=Callable[..., Game])
-
 MAKERS: dict[str, Callable[..., Game]] = {}
 
 
-def named_game(maker: Maker) -> Maker:
+def named_game[Maker: Callable[..., Game]](maker: Maker) -> Maker:
     """List a game under its function's name. Every parameter needs a default; the docstring describes the game."""
     if MAKERS.setdefault(maker.__name__, maker) is not maker:
         raise ValueError(f"two games are named {maker.__name__!r}")

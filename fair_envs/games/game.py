@@ -75,7 +75,7 @@ class Game(ABC):
         """What the player in a seat may know."""
 
     @abstractmethod
-    def rules(self, request: Request) -> "Rules":
+    def rules(self, request: Request) -> Rules:
         """The steps of a round."""
 
     def secrets(self, index: int) -> frozenset[str]:
@@ -106,7 +106,7 @@ class Game(ABC):
         """How many uniform numbers make a random game of this structure."""
         raise NotImplementedError(f"{type(self).__name__} cannot be drawn at random")
 
-    def drawn(self, uniforms: Numbers) -> "Game":
+    def drawn(self, uniforms: Numbers) -> Game:
         """The game of this structure that `draws()` uniform numbers give."""
         raise NotImplementedError(f"{type(self).__name__} cannot be drawn at random")
 
@@ -115,7 +115,7 @@ class Game(ABC):
         return stacked_tables([self.drawn(row) for row in uniforms])
 
     @classmethod
-    def converted(cls, game: "Game") -> Self:
+    def converted(cls, game: Game) -> Self:
         """`game`, as a game of this family."""
         if not isinstance(game, cls):
             raise ValueError(f"{game} is a {type(game).__name__}, and a {cls.__name__} is needed here")

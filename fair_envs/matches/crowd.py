@@ -41,7 +41,7 @@ class _Member:
     written: set[Any] = field(default_factory=set)
 
 
-def crowded(round_: Round, memory: Memory) -> "Crowd | None":
+def crowded(round_: Round, memory: Memory) -> Crowd | None:
     """What to run in place of the round's Routine, if its seats can be played side by side and that pays."""
     game = round_.rules.game
     fits = isinstance(game, PolymatrixGame) and len(game.shape) >= _FEWEST_SEATS and max(game.shape) <= _MOST_ACTIONS

@@ -37,7 +37,7 @@ class Curve(NamedTuple):
     clusters: Sequence[Hashable] = ()
 
     @property
-    def independent(self) -> "Curve":
+    def independent(self) -> Curve:
         """The curve that intervals and tests take, in which each cluster is one game."""
         if self.games == 1:
             return self

@@ -30,10 +30,10 @@ class Estimate(NamedTuple):
     low: Any
     high: Any
 
-    def rounded(self, decimals: int) -> "Estimate":
+    def rounded(self, decimals: int) -> Estimate:
         return Estimate(*(round(part, decimals) for part in self))
 
-    def within(self, low: float, high: float) -> "Estimate":
+    def within(self, low: float, high: float) -> Estimate:
         """The estimate of something that lies from `low` to `high`."""
         return Estimate(*(np.clip(part, low, high) for part in self))
 

@@ -60,7 +60,7 @@ class Table:
         """A tabular for the package booktabs. A column's numbers have equally many decimals."""
         formats = [even_format(map(_value, column)) for column in zip(*self.body, strict=True)]
         heads = [list(_latex_headings(row)) for row in self.heads]
-        return markup.booktabs(heads, [list(map(_latex, row, formats)) for row in self.body], self.left)
+        return markup.booktabs(heads, [list(map(_latex, row, formats, strict=False)) for row in self.body], self.left)
 
 
 def _latex_headings(row: Sequence[str]) -> Iterator[str]:

@@ -135,7 +135,7 @@ def checked_numbers(given: Any, size: int, low: float, high: float, is_whole: bo
     """A new array of `size` numbers from `low` to `high`, or None if that is not what was given."""
     try:
         values = np.array(given, np.float64, ndmin=1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return values if values.shape == (size,) and compiled(_lies_within)(values, low, high, is_whole) else None
 

@@ -6,14 +6,14 @@ f[a] it replaces the submitted action by a. `alpha` is short for floors of alpha
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers, kernel, minimum, take, uniform, where
 
-Floors: TypeAlias = tuple[tuple[float, ...] | None, ...]
+type Floors = tuple[tuple[float, ...] | None, ...]
 
 _ROUNDING = 1e-12  # by which floors that are meant to sum to 1 may exceed it
 

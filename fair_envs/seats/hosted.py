@@ -161,6 +161,6 @@ def _written(given: Any, view: Numbers, rows: Any, shape: tuple[int, ...]) -> bo
         values = np.asarray(given)
         if fits := values.shape == shape:
             view[rows] = values
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return fits

@@ -9,7 +9,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -23,10 +23,10 @@ from fair_envs.seats.fields import FIELDS, offered, revealed
 from fair_envs.seats.port import Port, Wiring
 from fair_envs.seats.seat import Seat
 
-Observation: TypeAlias = NDArray[np.float32]  # as a network takes it
+type Observation = NDArray[np.float32]  # as a network takes it
 OBSERVATION_KINDS = ("feedback", "statistics")
 #: One of OBSERVATION_KINDS, alone or with the number of joint actions that are remembered.
-Kind: TypeAlias = str | tuple[str, int]
+type Kind = str | tuple[str, int]
 MAX_MEMORY = 1_000_000  # entries of one observation
 #: The type of each family's observations, as `add_family` notes it. Elsewhere it is float32.
 DTYPES: dict[str | None, Any] = {}

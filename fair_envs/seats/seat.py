@@ -15,7 +15,7 @@ MAX_SEATS, MAX_ACTIONS = 10**5, 10**7
 class Shape(tuple[int, ...]):
     """Action counts that have been checked, so that the many seats of one game need not each check them again."""
 
-    def __new__(cls, counts: Collection[Any]) -> "Shape":
+    def __new__(cls, counts: Collection[Any]) -> Shape:
         if isinstance(counts, Shape):
             return counts
         checks.whole("the number of seats", len(counts), most=MAX_SEATS)

@@ -48,7 +48,7 @@ def reading(path: Path, remedy: str) -> Iterator[None]:
     """Turns whatever a damaged file raises into an error that names it."""
     try:
         yield
-    except (NewerFormatError, PermissionError):
+    except NewerFormatError, PermissionError:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is damaged ({error}); {remedy}") from error

@@ -62,12 +62,12 @@ class Played(NamedTuple):
     bound: Bound | None
     seconds: float
 
-    def curves(self, kept: list[int]) -> "Played":
+    def curves(self, kept: list[int]) -> Played:
         """Just the curves at these places."""
         metrics, seats = [self.metrics[curve] for curve in kept], [self.seats[curve] for curve in kept]
         return Played(self.rounds, metrics, seats, self.values.take(kept, axis=0), self.bound, self.seconds)
 
-    def only(self, metric: str) -> "Played":
+    def only(self, metric: str) -> Played:
         checks.one_of("metric", metric, dict.fromkeys(self.metrics))
         return self.curves([curve for curve, name in enumerate(self.metrics) if name == metric])
 

@@ -1,7 +1,7 @@
 """Following the regularised leader, and the agents that do."""
 
 import dataclasses
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 from numpy.typing import ArrayLike
 
@@ -23,7 +23,7 @@ from fair_envs.kit import (
     zeros,
 )
 
-Initial: TypeAlias = ArrayLike | str | None
+type Initial = ArrayLike | str | None
 
 
 class Leader(NamedTuple):

@@ -75,7 +75,7 @@ class ActorCritic(NamedTuple):
     @classmethod
     def of(
         cls, inputs: int, actions: int, net_arch: Any, settings: Settings, descent: tuple[bool, float, float]
-    ) -> "ActorCritic":
+    ) -> ActorCritic:
         steps, rows = settings.n_steps + 1, settings.batch_size
         most = steps + rows  # distinct observations
         hidden = net_arch if isinstance(net_arch, dict) else {"pi": net_arch, "vf": net_arch}

@@ -39,7 +39,7 @@ class Distinct(NamedTuple):
     table: Integers  # for each cell, 1 + the latest row that was put there
 
     @classmethod
-    def of(cls, most: int, size: int) -> "Distinct":
+    def of(cls, most: int, size: int) -> Distinct:
         return cls(private(np.float32, most * padded(size)), private(np.int64, 1), private(np.int64, _CELLS))
 
     @lean

@@ -77,7 +77,7 @@ class _Record:
     arguments: tuple[Any, ...]
     state: Any = None
 
-    def __new__(cls, *arguments: Any, **options: Any) -> "_Record":
+    def __new__(cls, *arguments: Any, **options: Any) -> _Record:
         record = super().__new__(cls)
         record.arguments = arguments
         return record

@@ -7,7 +7,7 @@ a row for each input. The last layer has few outputs, so its weights have a row 
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,8 +31,8 @@ from fair_envs.kit import (
     where_positive,
 )
 
-Singles: TypeAlias = NDArray[np.float32]
-Integers: TypeAlias = NDArray[np.int64]
+type Singles = NDArray[np.float32]
+type Integers = NDArray[np.int64]
 
 
 @lean
@@ -76,7 +76,7 @@ class Network(NamedTuple):
     transposed: Singles
 
     @classmethod
-    def of(cls, layers: Integers, rows: int, rectifies: bool, parameters: Any, gradient: Any) -> "Network":
+    def of(cls, layers: Integers, rows: int, rectifies: bool, parameters: Any, gradient: Any) -> Network:
         *hidden, last = map(Layer._make, layers.tolist())
         room = last.target + rows * padded(last.outputs)
         square = max((padded(layer.inputs) * padded(layer.outputs) for layer in hidden[1:]), default=0)

@@ -30,7 +30,7 @@ class Optimiser(NamedTuple):
     max_norm: float
 
     @classmethod
-    def of(cls, size: int, is_adam: bool, epsilon: float, max_norm: float) -> "Optimiser":
+    def of(cls, size: int, is_adam: bool, epsilon: float, max_norm: float) -> Optimiser:
         parameters, first, second, gradient = (private(np.float32, size) for _ in range(4))
         return cls(Learnt(parameters, first, second, private(np.int64, 1)), gradient, is_adam, epsilon, max_norm)
 

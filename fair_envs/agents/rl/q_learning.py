@@ -62,7 +62,7 @@ class QLearning(NamedTuple):
     scratch: Scratch
 
     @classmethod
-    def of(cls, inputs: int, actions: int, net_arch: Any, settings: Settings, max_norm: float) -> "QLearning":
+    def of(cls, inputs: int, actions: int, net_arch: Any, settings: Settings, max_norm: float) -> QLearning:
         rows = settings.batch_size
         layers, size = plan([inputs, *net_arch, actions], rows)
         optimiser = Optimiser.of(size, True, _ADAM_EPSILON, max_norm)

@@ -14,7 +14,7 @@ class Line(NamedTuple):
     end_fraction: float = 1.0
 
     @classmethod
-    def of(cls, setting: Any) -> "Line":
+    def of(cls, setting: Any) -> Line:
         return cls(*setting) if isinstance(setting, tuple) else cls(setting, setting)
 
     def at(self, done: float) -> float:

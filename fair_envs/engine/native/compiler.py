@@ -15,7 +15,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -29,8 +29,6 @@ from fair_envs.engine.native.access import uniform
 from fair_envs.engine.native.cache import ForgivingCache
 from fair_envs.engine.native.methods import allow_methods, methods_of
 from fair_envs.engine.native.pipeline import Pipeline
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": Pipeline}
 _INLINED = _OPTIONS | {"forceinline": True}
@@ -67,7 +65,7 @@ def plain_errors() -> Iterator[None]:
         raise CompileError("cannot modify readonly array") from None
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call `function`, which stays an ordinary Python function too."""
     if function not in _kernels:
         _kernels.add(register_jitable(**_INLINED)(function))

@@ -27,7 +27,7 @@ class _Entry(Adapter):
 
     metadata = METADATA
 
-    def __init__(self, env: "GameVecEnv", copy: int, seat: int) -> None:
+    def __init__(self, env: GameVecEnv, copy: int, seat: int) -> None:
         self.episodes, self.render_mode, self._copy, self._seat = env.episodes, env.render_mode, copy, seat
         self.spec, self.observation_space, self.action_space = env.spec, env.observation_space, env.action_space
 

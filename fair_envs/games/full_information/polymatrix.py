@@ -89,7 +89,7 @@ def _checked(edges: Any) -> dict[tuple[int, int], Numbers]:
             [(*pair, matrix) for pair, matrix in edges.items()] if isinstance(edges, Mapping) else edges
         )
         triples = [(i, j, matrix) for i, j, matrix in listed]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         triples = []
     if not triples:
         raise ValueError(

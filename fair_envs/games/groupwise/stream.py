@@ -125,7 +125,7 @@ class RoundStream:
         try:
             losses, groups = pair
             is_block = np.ndim(losses) == 2
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(f"row {row} must be a pair (losses, groups), not {pair!r}") from None
         if is_block and widths and len(losses) == len(groups) == 0:  # a filter may leave nothing of a block
             return RowTable(np.zeros((0, widths[0])), np.zeros((0, widths[1]), bool))
@@ -164,7 +164,7 @@ def _copied_one_round(pair: Any, losses: Any, groups: Any) -> bool:
     """The quick way for a well-formed round. Its values are checked later, with the rest of its chunk."""
     try:
         given, members = map(np.asarray, pair)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     fits = given.shape == losses.shape and members.shape == groups.shape
     if not (fits and given.dtype.kind in "biuf" and members.dtype.kind in "biuf"):

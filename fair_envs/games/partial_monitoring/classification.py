@@ -13,7 +13,7 @@ import itertools
 import warnings
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,9 +28,9 @@ from fair_envs.markup import html_table
 from fair_envs.seats.seat import Seat
 
 #: For each action that an estimator may use, a value for each of its blocks.
-Values: TypeAlias = dict[int, Any]
+type Values = dict[int, Any]
 #: A pair, and the actions that may estimate its loss difference.
-Wanted: TypeAlias = tuple[Pair, Sequence[int]]
+type Wanted = tuple[Pair, Sequence[int]]
 
 _QUICK_UNKNOWNS = 120  # up to here ExO's solves take about a millisecond at most
 _RELATIVE_TOLERANCE = 1e-9

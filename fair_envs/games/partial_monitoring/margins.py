@@ -7,7 +7,7 @@ in fractions, on the few rows and corners that matter. So no verdict ever rests 
 
 import math
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from fair_envs.games.partial_monitoring.matrices import Codes
 from fair_envs.games.simplex import FLOAT_TOLERANCE, Simplex, run_simplex
 
 #: An array of Python's integers or fractions.
-Exact: TypeAlias = NDArray[np.object_]
+type Exact = NDArray[np.object_]
 
 CLOSE = 1000  # a margin within this many tolerances is a close call
 ROUNDING = 1e-11  # above any error in a float margin, for losses that span 1
@@ -53,7 +53,7 @@ class Slice(NamedTuple):
     second: Codes
 
     @classmethod
-    def of(cls, normal: Exact) -> "Slice":
+    def of(cls, normal: Exact) -> Slice:
         (above,), (below,), (level,) = (normal > 0).nonzero(), (normal < 0).nonzero(), (normal == 0).nonzero()
         first, second = above.repeat(len(below)), below[None].repeat(len(above), axis=0).ravel()
         return cls(normal, np.concatenate([level, first]), np.concatenate([level, second]))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +19,9 @@ MAX_CELLS = 250_000
 MAX_SIGNALS = 4_000_000  # actions x distinct symbols
 _EXPONENT = re.compile(r"e([+-]?[\d_]+)", re.IGNORECASE)
 
-Codes: TypeAlias = NDArray[np.int64]
+type Codes = NDArray[np.int64]
 #: Rows of plain values, which can be hashed and written as JSON.
-Plain: TypeAlias = tuple[tuple[Any, ...], ...]
+type Plain = tuple[tuple[Any, ...], ...]
 
 
 class Loss(NamedTuple):
@@ -55,7 +55,7 @@ def number(name: str, entry: Any) -> Fraction | float:
             value = math.nan
         if math.isfinite(value):
             return value
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         pass
     raise ValueError(f"{name} is {checks.shown(entry)}; it must be a finite number, or a string such as '1/3'")
 

@@ -29,7 +29,7 @@ class Span:
         self._blocks, self._may_sweep = blocks, True
 
     @functools.cached_property
-    def basis(self) -> "Basis":
+    def basis(self) -> Basis:
         return Basis(indicators(self._blocks))
 
     def residual(self, vector: Exact) -> tuple[Exact, int]:
