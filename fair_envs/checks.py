@@ -1,11 +1,13 @@
 """Argument checks whose errors name the cause."""
 
+import annotationlib
 import difflib
 import importlib.util
+import inspect
 import math
 import numbers
 import secrets
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import MAX_EMAX, Context
 from typing import Any
 
@@ -24,6 +26,11 @@ def shown(value: Any) -> str:
         return text if len(text := repr(value)) <= 200 else f"{text[:197]}..."
     except ValueError:  # Python refuses to print the longest integers
         return f"a {type(value).__name__} that holds a huge number"
+
+
+def parameters(function: Any) -> Mapping[str, inspect.Parameter]:
+    """Those of a function or class, even if its annotations name things that only a type checker imports."""
+    return inspect.signature(function, annotation_format=annotationlib.Format.FORWARDREF).parameters
 
 
 def headline(title: Any) -> str:

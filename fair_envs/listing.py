@@ -3,7 +3,7 @@
 import inspect
 from typing import Any
 
-from fair_envs import registry
+from fair_envs import checks, registry
 from fair_envs.games.catalogue import MAKERS
 from fair_envs.games.game import Game
 from fair_envs.games.loading import default_games
@@ -20,7 +20,7 @@ def _first_line(thing: Any) -> str:
 
 def _call(name: str, function: Any) -> str:
     """`name`, with the function's parameters and their defaults if it has any."""
-    parameters = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
+    parameters = [each.replace(annotation=each.empty) for each in checks.parameters(function).values()]
     return f"{name}({', '.join(map(str, parameters))})" if parameters else name
 
 

@@ -3,7 +3,7 @@
 import gymnasium as gym
 import pytest
 
-from fair_envs import agents, compare, load_game, play
+from fair_envs import Agent, agents, compare, load_game, play
 
 
 class Model:
@@ -42,3 +42,19 @@ def test_a_printed_comparison_says_why_an_agent_cannot_play():
 def test_a_file_in_place_of_an_agents_name_gets_a_hint(name, hint):
     with pytest.raises(ValueError, match=hint):
         play("biased_rps", [name, "uniform"], 1)
+
+
+def test_an_agent_may_annotate_with_a_name_that_only_type_checkers_import():
+    class Typed(Agent):
+        def __init__(self, bias: Tensor = 0.5):  # noqa: F821
+            self.bias = bias
+
+        def start(self, seat):
+            self.x = [self.bias, 1 - self.bias]
+
+        def strategy(self, context=None):
+            return self.x
+
+    assert repr(Typed(0.25)) == "Typed(bias=0.25)"
+    found = compare("matching_pennies", [{"name": Typed, "bias": [0.25, 1.0]}], "uniform", rounds=5, runs=2)
+    assert len(found.cells) == 2

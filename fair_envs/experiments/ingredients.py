@@ -105,15 +105,15 @@ class Listing:
         if isinstance(source, Game):
             if not options:
                 return lambda: source, {}
-            own = dict(inspect.signature(type(source)).parameters)
+            own = dict(checks.parameters(type(source)))
         elif isinstance(source, str) and source in MAKERS:
-            own = dict(inspect.signature(MAKERS[source]).parameters)
+            own = dict(checks.parameters(MAKERS[source]))
         elif isinstance(source, os.PathLike) or (isinstance(source, str) and Path(source).suffix):
             source = self._folder / source
             listed = inspect.Parameter("columns", inspect.Parameter.KEYWORD_ONLY, annotation="Sequence")
             own = dict.fromkeys(formats.reading_options(source), listed)
         kinds = [family.game_type for family in FAMILIES.values()] if any(map(is_list, options.values())) else []
-        shared = {key: value for kind in kinds for key, value in inspect.signature(kind).parameters.items()}
+        shared = {key: value for kind in kinds for key, value in checks.parameters(kind).items()}
         return functools.partial(load_game, source), shared | own
 
     def _agent_maker(self, options: dict[str, Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
@@ -122,7 +122,7 @@ class Listing:
             if options:
                 raise ValueError(f"{found!r} is already made, so it takes no options; name its class to set them")
             return lambda: as_agent(found), {}
-        parameters = dict(inspect.signature(found).parameters)
+        parameters = dict(checks.parameters(found))
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
             for key in options:
                 checks.one_of("option", key, parameters)

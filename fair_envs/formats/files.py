@@ -1,13 +1,13 @@
 """Choosing a file's format by its ending, and moving its text from and to the disk."""
 
 import functools
-import inspect
 import json
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fair_envs import checks
 from fair_envs.atomic import replacing
 from fair_envs.formats import csv_game, json_game, nfg
 from fair_envs.formats.text import Stored, line_at
@@ -43,7 +43,7 @@ def _format_of(path: Path) -> Format:
 
 def reading_options(path: str | PathLike[str]) -> list[str]:
     """The options that say how to read this file, as opposed to those of the game in it."""
-    parameters = inspect.signature(_format_of(Path(path)).parse).parameters.values()
+    parameters = checks.parameters(_format_of(Path(path)).parse).values()
     return ["encoding", *(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)]
 
 

@@ -1,6 +1,5 @@
 """Named games."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -20,7 +19,7 @@ def named_game[Maker: Callable[..., Game]](maker: Maker) -> Maker:
 def make_game(name: str, options: dict[str, Any], kind: type[Game] | None = None) -> Game:
     """The named game, as a `kind`. Options are its own parameters or arguments of its family's constructor."""
     maker = MAKERS[checks.one_of("game", name, sorted(MAKERS))]
-    own = inspect.signature(maker).parameters
+    own = checks.parameters(maker)
     game = maker(**{key: value for key, value in options.items() if key in own})
     game = kind.converted(game.replace(name=name)) if kind and not isinstance(game, kind) else game
     for key in options:

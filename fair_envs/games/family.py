@@ -1,6 +1,5 @@
 """Families of games: one record each, from which files, experiments and environments take their defaults."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -42,7 +41,7 @@ class Family:
 
     def made_from(self, table: Any, options: dict[str, Any]) -> Game:
         """The game with this table as its constructor's first argument."""
-        _, *others = inspect.signature(self.game_type).parameters.values()
+        _, *others = checks.parameters(self.game_type).values()
         for parameter in others:
             if parameter.default is parameter.empty and parameter.name not in options:
                 kind = self.game_type.__name__

@@ -1,7 +1,6 @@
 """What a family of games provides: a Game, which users hold, and its Rules, which write the round once."""
 
 import functools
-import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
@@ -181,7 +180,7 @@ class Game(ABC):
 
 @functools.cache
 def _parameters(kind: type) -> tuple[str, ...]:
-    return tuple(inspect.signature(kind).parameters)
+    return tuple(checks.parameters(kind))
 
 
 def stacked_tables(games: Any) -> dict[str, Numbers]:

@@ -1,6 +1,5 @@
 """From a name, a file or a game, to a game."""
 
-import inspect
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -49,7 +48,7 @@ def _from_file(path: str | PathLike[str], family: str | None, options: dict[str,
     record, subclass = family_named(stored), arguments.pop("kind", None)
     kind: Any = record.game_type if subclass is None else record.kinds[checks.one_of("kind", subclass, record.kinds)]
     stored = subclass or stored
-    parameters = inspect.signature(kind).parameters
+    parameters = checks.parameters(kind)
     for key in arguments:
         checks.one_of(f"key of a {stored} game:", key, parameters)
     for key, parameter in parameters.items():

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from fair_envs import checks
+
 
 def settings(agent: Any, defaults: bool = True) -> dict[str, Any]:
     """The arguments that would make `agent` again, read from its attributes of the same names."""
     found: dict[str, Any] = {}
-    for name, parameter in inspect.signature(type(agent)).parameters.items():
+    for name, parameter in checks.parameters(type(agent)).items():
         value = vars(agent).get(name, parameter.default)
         if parameter.kind is parameter.VAR_KEYWORD and isinstance(value, dict):
             found |= value

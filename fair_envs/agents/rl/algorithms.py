@@ -34,7 +34,7 @@ def resolved(algorithm: Any) -> Any:
 
 
 def check_settings(cls: type, names: Iterable[str]) -> None:
-    parameters = inspect.signature(cls).parameters
+    parameters = checks.parameters(cls)
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     known = [name for name in parameters if name not in _NOT_THE_USERS and not name.startswith("_")]
     check_names(cls.__name__, names, None if takes_any else known)

@@ -1,7 +1,6 @@
 """A trained Stable-Baselines3 policy, cut loose from its algorithm."""
 
 import hashlib
-import inspect
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +17,7 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from fair_envs.agents.rl import probabilities
 from fair_envs.agents.rl.isolation import Isolation, one_thread
 from fair_envs.agents.rl.model_file import OLD_NOTE, read_model
-from fair_envs.kit import Numbers, Observation, compiled, normalise_positive, transforms_of
+from fair_envs.kit import Numbers, Observation, checks, compiled, normalise_positive, transforms_of
 
 _NOTE_FORMAT = 1
 
@@ -92,7 +91,7 @@ class Frozen:
 def _built(data: dict[str, Any], weights: Any) -> Any:
     kind, offered = data["policy_class"], {"lr_schedule": ConstantSchedule(0.0), "use_sde": data.get("use_sde", False)}
     if not issubclass(kind, ActorCriticPolicy):  # whose subclasses may take them as **kwargs
-        offered = {name: offered[name] for name in inspect.signature(kind).parameters if name in offered}
+        offered = {name: offered[name] for name in checks.parameters(kind) if name in offered}
     with Isolation(0).turn():
         policy = kind(data["observation_space"], data["action_space"], **offered | data["policy_kwargs"])
     policy.load_state_dict(weights)

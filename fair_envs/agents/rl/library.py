@@ -4,7 +4,6 @@ A run is one episode. The model sees the environments' observation, draws its ow
 payoff in the standard range. Regret is charged on the probabilities behind the draw. Nothing is proved about it.
 """
 
-import inspect
 from typing import Any
 
 import numpy as np
@@ -62,7 +61,7 @@ class SB3(Reinforced):
             raise ValueError(f"{self!r} cannot take this seat: {reason}")
         algorithm, settings = algorithms.resolved(self.cls), self.settings_for(seat)
         has_schedule = any(callable(settings.get(name)) for name in ("learning_rate", "clip_range", "clip_range_vf"))
-        if seat.horizon is None and (has_schedule or "exploration_fraction" in inspect.signature(algorithm).parameters):
+        if seat.horizon is None and (has_schedule or "exploration_fraction" in checks.parameters(algorithm)):
             raise ValueError(f"{self!r} cannot take this seat: {NO_HORIZON}")
         self.seat, self._paid_by = seat, paid_by(seat)
         self._reward: float | None = None  # the last round's, until the model has learnt from it

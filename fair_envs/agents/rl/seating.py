@@ -1,7 +1,6 @@
 """Building a Stable-Baselines3 model for a seat."""
 
 import copy
-import inspect
 from typing import Any
 
 from stable_baselines3.common.logger import Logger
@@ -38,7 +37,7 @@ def for_seat(cls: Any, settings: dict[str, Any], seat: Seat, observation: str, s
 
 
 def seated(cls: Any, settings: dict[str, Any], seat: Seat, observation: str, seed: int) -> Lockstep:
-    rounds, parameters = seat.horizon or checks.MAX_ROUNDS, inspect.signature(cls).parameters
+    rounds, parameters = seat.horizon or checks.MAX_ROUNDS, checks.parameters(cls)
     if "buffer_size" in parameters:  # room that the run cannot fill would only make its file large
         size = min(settings.get("buffer_size", parameters["buffer_size"].default), rounds + 1)
         settings = settings | {"buffer_size": size}

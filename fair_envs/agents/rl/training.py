@@ -1,6 +1,5 @@
 """Learning to learn: training one model on many random games, for `agents.Pretrained` to seat on others."""
 
-import inspect
 from typing import Any
 
 import numpy as np
@@ -48,7 +47,7 @@ def train(
 
     cls, steps = algorithms.resolved(algorithm), checks.whole("steps", steps, most=checks.MAX_ROUNDS)
     algorithms.check_settings(cls, settings or {})
-    defaults: dict[str, Any] = {name: SETTINGS[name] for name in inspect.signature(cls).parameters if name in SETTINGS}
+    defaults: dict[str, Any] = {name: SETTINGS[name] for name in checks.parameters(cls) if name in SETTINGS}
     arguments = ENVIRONMENT | arguments
     if not isinstance(arguments["actions"], str | None):  # it is the game's option, and the default still holds
         game = arguments["game"] if isinstance(arguments["game"], dict) else {"name": arguments["game"]}

@@ -1,11 +1,12 @@
 """Kernels that LLVM keeps small. Numba compiles a kernel again inside each of its callers, so size costs many times."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numba.core.compiler_machinery import register_pass
 from numba.extending import register_jitable
 
-from fair_envs.engine.native.compiler import _OPTIONS, Function, _kernels
+from fair_envs.engine.native.compiler import _OPTIONS, _kernels
 from fair_envs.engine.native.pipeline import Pipeline, _HintedLower, _HintedLowering
 
 
@@ -33,13 +34,13 @@ class _LeanPipeline(Pipeline):
 _LEAN = _OPTIONS | {"pipeline_class": _LeanPipeline, "_nrt": False}
 
 
-def lean(function: Function) -> Function:
+def lean[Function: Callable[..., Any]](function: Function) -> Function:
     """`kernel`, for one that makes no array and is vectorised by hand, if at all. LLVM unrolls none of its loops."""
     _kernels.add(register_jitable(**_LEAN, forceinline=True)(function))
     return function
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """`lean`, for a long kernel, which is called and not copied into its callers."""
     _kernels.add(register_jitable(**_LEAN)(function))
     return function
