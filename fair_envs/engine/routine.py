@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -222,8 +222,8 @@ class Alternation:
     """Compiled routines that take turns. Each plays a round in all its groups, so groups may read each other's Rows."""
 
     def __init__(self, routines: Sequence[Routine]) -> None:
-        self._routines: Sequence[Any] = routines
-        self._programs = np.array([(each._loop.address, each._memory.groups) for each in self._routines], np.int64)
+        self._routines = routines
+        self._programs = np.array([(cast(_Program, each._loop).address, each._memory.groups) for each in routines])
 
     def expect(self, rounds: int) -> None:
         for routine in self._routines:

@@ -68,7 +68,7 @@ class Learners(Driver):
 
     def is_spent(self, copies: int) -> bool:
         """Whether it is free to begin this many new episodes, which costs far less than making another."""
-        return not self.is_callers and len(self.ends) == copies and self.calls >= self.ends.max()
+        return not self.is_callers and len(self.ends) == copies and self.calls >= int(self.ends.max())
 
 
 def _starts(observations: Any, episode_start: Any) -> tuple[Any, int]:

@@ -121,7 +121,7 @@ def _rounds_function(layout: Layout, inlined: Container[Entry], module: Any) -> 
     builder = ir.IRBuilder(function.append_basic_block())
     table = builder.gep(builder.inttoptr(address, cgutils.voidptr_t.as_pointer()), [_WORD(1)])
     entries = builder.gep(table, [_WORD(sum(2 + len(place.shape) for _, places in layout for place in places))])
-    calls = []
+    calls: list[tuple[Any, ...]] = []
     for index, (entry, places) in enumerate(layout):
         words = list(_known_words(builder, places, arena, table))
         arguments = [_on_stack(builder, words), group]
