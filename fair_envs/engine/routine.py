@@ -122,7 +122,8 @@ class _Program:
         if isinstance(form, Leaf):
             address, stride, *shape = itertools.islice(words, 2 + form.dimensions)
             offset = address - self._base
-            yield Place(offset if 0 <= offset < self._memory.arena.nbytes else None, stride, tuple(shape))
+            is_inside = 0 <= offset < self._memory.arena.nbytes
+            yield Place(offset if is_inside else None, stride, tuple(shape), form.dtype == "lanes")
         elif form is not None:
             for part in form.parts:
                 yield from self._places(part, words)

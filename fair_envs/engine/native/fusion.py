@@ -10,6 +10,7 @@ import hashlib
 import math
 import os
 import re
+import statistics
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -29,6 +30,7 @@ from fair_envs.engine.native.calls import Entry, emit_call, function_type
 BREAK_EVEN: float = 5e6
 _MOST_LINES = 9000  # of a kernel's LLVM code; a longer one takes LLVM many seconds, so it is called as it is
 _MOST_CALLS = 100
+_MOST_UNROLLED = 3  # entries of a typical array of lanes; unrolling longer loops spills more registers than it saves
 _WORD = ir.IntType(64)
 
 
@@ -38,6 +40,7 @@ class Place(NamedTuple):
     offset: int | None
     stride: int
     shape: tuple[int, ...]
+    is_lanes: bool
 
 
 Layout = tuple[tuple[Entry, tuple[Place, ...]], ...]
@@ -97,6 +100,9 @@ def _linked(layout: Layout, name: str) -> Any:
     module = library.create_ir_module(name)
     function = ir.Function(module, function_type(context, 3), name)
     function.attributes.alignstack = 64
+    lengths = [place.shape[-1] for _, places in layout for place in places if place.is_lanes and place.shape]
+    if lengths and statistics.median(lengths) > _MOST_UNROLLED:
+        function.attributes.add("optsize")
     builder = ir.IRBuilder(function.append_basic_block())
     arena = builder.load(builder.inttoptr(function.args[2], cgutils.voidptr_t.as_pointer()))
     texts = {entry: str(entry.library._get_module_for_linking()) for entry in dict(layout)}
@@ -140,7 +146,7 @@ def _rounds_function(layout: Layout, inlined: Container[Entry], module: Any) -> 
 
 def _known_words(builder: Any, places: Sequence[Place], arena: Any, table: Any) -> Iterator[Any]:
     """A call's table, with all but the addresses of outside arrays as constants."""
-    for offset, stride, shape in places:
+    for offset, stride, shape, _ in places:
         yield builder.load(table) if offset is None else builder.gep(arena, [_WORD(offset)])
         yield from map(_WORD, (stride, *shape))
         table = builder.gep(table, [_WORD(2 + len(shape))])
