@@ -23,6 +23,8 @@ AGAINST_JAX = [
     (2, 12, 64, 30_000),
     (2, 30, 64, 3_000),
 ]
+#: Matches so short that `play`'s set-up counts.
+SHORT = [(2, 5, 1, 10_000), (2, 50, 1, 1000), (2, 7, 64, 1000)]
 ETA = 0.1
 
 
@@ -42,6 +44,7 @@ def against_jax(players, actions, count, rounds):
     games = [load_game("random_general_sum", players=players, actions=actions, seed=seed) for seed in range(count)]
     size = f"{actions}x{actions}" if players == 2 else f"{players} players x {actions}"
     name = f"`play`, Optimistic Hedge, {size}, {'1 run' if count == 1 else f'{count} games'}"
+    name += f", {rounds:,} rounds" * ((players, actions, count, rounds) in SHORT)
     rival = jax_baselines.optimistic_hedge(np.stack([game.payoffs for game in games]), rounds, ETA)
     ours = Work(name, partial(regret, games, agents.OptimisticHedge(ETA), rounds), rounds * count)
     return Comparison(ours, Work("JAX", rival, rounds * count), 3, same_regret)
@@ -74,6 +77,7 @@ def hood(eta, count, rounds, target):
 def comparisons():
     for row in AGAINST_JAX:
         yield from against_jax(*row).in_both_loops()
+    yield from (against_jax(*row) for row in SHORT)
     matchers = agents.RegretMatching(), agents.RegretMatchingPlus(), agents.PredictiveRegretMatchingPlus()
     for agent in (*matchers, agents.Hedge()):
         yield from (against_open_spiel(agent, actions) for actions in (3, 10))

@@ -69,6 +69,19 @@ class EditsTheTurn(NamedTuple):
         turn.payoffs[0] = 1.0
 
 
+class AssignsAField(NamedTuple):
+    table: np.ndarray
+
+    def make(self, turn):
+        self.table += turn.payoffs
+
+
+def test_assigning_to_a_field_names_the_fix():
+    agent = agent_of(lambda: Uniformly(AssignsAField(zeros(2))), needs=("payoffs",))
+    with pytest.raises(TypeError, match=r"self\.table\[a\] \+= x"):
+        play("prisoners_dilemma", [agent, "uniform"], 3)
+
+
 @pytest.mark.parametrize("mistake", [SetsAnEntry, AddsInPlace, AddsAt, Fills, PassesItOn, EditsTheTurn])
 def test_runs_cannot_write_to_what_they_share(mistake):
     agent = agent_of(lambda: Uniformly(mistake(np.zeros(1))), needs=("payoffs",))

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from fair_envs.engine.native.lanes import WIDTH, Lanes, Mask, define, integers_like, lanes, mask, number_for
+from fair_envs.engine.native.lanes import Mask, define, integers_like, lanes, mask, number_for
 
 
 def maximum(x: float, y: float) -> float:
@@ -63,13 +63,14 @@ def _on_arguments(emit: Callable[..., Any]) -> Callable[..., Any]:
     return lambda context, builder, signature, arguments: emit(builder, *arguments)
 
 
-def _extend(function: Any, emit: Callable[..., Any], arity: int, result: Any = lanes) -> None:
-    """Give lanes a function that Numba already has for floats."""
+def extend(function: Any, emit: Callable[..., Any], arity: int, wide: Any = lanes, result: Any = None) -> None:
+    """Give a wide type a function that Numba already has for floats."""
 
     def signature(*kinds: Any) -> Any:
-        return result(*[lanes] * arity) if len(kinds) == arity and number_for(kinds) == lanes else None
+        fits = wide in kinds and all(kind == wide or isinstance(kind, wide.scalar) for kind in kinds)
+        return (result or wide)(*[wide] * arity) if fits and len(kinds) == arity else None
 
-    define(function, signature, _on_arguments(emit), *[Lanes] * arity)
+    define(function, signature, _on_arguments(emit), *[type(wide)] * arity)
 
 
 def _extend_masks(function: Any, emit: Callable[..., Any]) -> None:
@@ -89,14 +90,18 @@ def _introduce(function: Any, emit: Callable[..., Any]) -> None:
     define(function, signature, _on_arguments(emit))
 
 
-def _llvm(name: str) -> Callable[..., Any]:
+def llvm_function(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
-        suffix = f"v{WIDTH}f64" if isinstance(kind, ir.VectorType) else "f64"
+        suffix = f"v{kind.count}{kind.element.intrinsic_name}" if isinstance(kind, ir.VectorType) else "f64"
         declared = ir.FunctionType(kind, [kind] * len(values))
         return builder.call(cgutils.get_or_insert_function(builder.module, declared, f"llvm.{name}.{suffix}"), values)
 
     return emit
+
+
+def first_if(relation: str) -> Callable[..., Any]:
+    return lambda builder, x, y: builder.select(builder.fcmp_ordered(relation, x, y), x, y)
 
 
 def _ordered(relation: str) -> Callable[..., Any]:
@@ -134,24 +139,25 @@ def _emit_exponent(builder: Any, x: Any) -> Any:
     return builder.fsub(builder.bitcast(shifted, x.type), x.type(2.0**52 + 1023))
 
 
-for _name, _method in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    _extend(getattr(operator, _name), getattr(ir.IRBuilder, _method), 2)
-    _extend(getattr(operator, f"i{_name}"), getattr(ir.IRBuilder, _method), 2)
+OPERATORS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}
+for _name, _method in OPERATORS.items():
+    extend(getattr(operator, _name), getattr(ir.IRBuilder, _method), 2)
+    extend(getattr(operator, f"i{_name}"), getattr(ir.IRBuilder, _method), 2)
 for _name, _relation in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
-    _extend(getattr(operator, _name), _ordered(_relation), 2, mask)
-_extend(operator.ne, lambda builder, x, y: builder.fcmp_unordered("!=", x, y), 2, mask)
-_extend(operator.neg, ir.IRBuilder.fneg, 1)
-_extend(abs, _llvm("fabs"), 1)
-_extend(math.sqrt, _llvm("sqrt"), 1)
+    extend(getattr(operator, _name), _ordered(_relation), 2, result=mask)
+extend(operator.ne, lambda builder, x, y: builder.fcmp_unordered("!=", x, y), 2, result=mask)
+extend(operator.neg, ir.IRBuilder.fneg, 1)
+extend(abs, llvm_function("fabs"), 1)
+extend(math.sqrt, llvm_function("sqrt"), 1)
 for _function in (operator.and_, operator.iand):
     _extend_masks(_function, ir.IRBuilder.and_)
 for _function in (operator.or_, operator.ior):
     _extend_masks(_function, ir.IRBuilder.or_)
 
-_introduce(maximum, lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
-_introduce(minimum, lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
-_introduce(fma, _llvm("fma"))
-_introduce(floor, _llvm("floor"))
+_introduce(maximum, first_if(">"))
+_introduce(minimum, first_if("<"))
+_introduce(fma, llvm_function("fma"))
+_introduce(floor, llvm_function("floor"))
 _introduce(low_bits_as_exponent, _emit_low_bits)
 _introduce(mantissa, _emit_mantissa)
 _introduce(exponent, _emit_exponent)

@@ -59,6 +59,13 @@ def plain_errors() -> Iterator[None]:
         yield
     except NumbaError as error:
         raise CompileError(str(error)) from None
+    except NotImplementedError as error:
+        if not (found := re.search(r"lowering .*\)\.(\w+) = ", str(error))):
+            raise
+        raise CompileError(
+            f"a kernel assigns to the field {found[1]} of its state, which is a tuple; change the array's entries "
+            f"instead, as in `self.{found[1]}[a] += x`"
+        ) from None
     except AttributeError as error:  # how Numba 0.68 refuses `array += 1` on a read-only array
         if not traceback.extract_tb(error.__traceback__)[-1].filename.endswith("npydecl.py"):
             raise

@@ -51,9 +51,13 @@ class _VectorModel(models.PrimitiveModel):
 @lower_cast(types.Integer, Lanes)
 @lower_cast(types.Boolean, Mask)
 def _spread(context: Any, builder: Any, source: Any, target: _Wide, value: Any) -> Any:
-    blank = ir.Constant(context.get_value_type(target), ir.Undefined)
-    first = builder.insert_element(blank, context.cast(builder, value, source, target.element), ir.IntType(32)(0))
-    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), WIDTH)(None))
+    return in_every_entry(builder, context.cast(builder, value, source, target.element), WIDTH)
+
+
+def in_every_entry(builder: Any, value: Any, count: int) -> Any:
+    blank = ir.VectorType(value.type, count)(ir.Undefined)
+    first = builder.insert_element(blank, value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), count)(None))
 
 
 def number_for(kinds: Sequence[Any]) -> Any:

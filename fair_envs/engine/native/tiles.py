@@ -6,7 +6,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from fair_envs.engine.native.lanes import define, lanes
+from fair_envs.engine.native.arithmetic import llvm_function
+from fair_envs.engine.native.lanes import define, in_every_entry, lanes
 
 
 def tiled_product(weights: Any, matrix: Any, out: Any) -> bool:
@@ -22,7 +23,6 @@ def _emit_tile(builder: Any, arrays: list[Any], first: Any, columns: int) -> Non
     weights, matrix, out = arrays
     rows, length = cgutils.unpack_tuple(builder, matrix.shape, 2)
     kind = ir.VectorType(ir.DoubleType(), columns)
-    fma = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * 3), f"llvm.fma.v{columns}f64")
 
     def tile_at(array: Any, start: Any) -> Any:
         return builder.bitcast(builder.gep(array.data, [start]), kind.as_pointer())
@@ -31,10 +31,9 @@ def _emit_tile(builder: Any, arrays: list[Any], first: Any, columns: int) -> Non
     with cgutils.for_range(builder, rows) as loop:
         weight = builder.load(builder.gep(weights.data, [loop.index]))
         with builder.if_then(builder.fcmp_unordered("!=", weight, weight.type(0))):
-            single = builder.insert_element(kind(ir.Undefined), weight, cgutils.int32_t(0))
-            spread = builder.shuffle_vector(single, single, ir.VectorType(cgutils.int32_t, columns)(None))
+            spread = in_every_entry(builder, weight, columns)
             entries = builder.load(tile_at(matrix, builder.add(builder.mul(loop.index, length), first)), align=8)
-            builder.store(builder.call(fma, [spread, entries, builder.load(sums)]), sums)
+            builder.store(llvm_function("fma")(builder, spread, entries, builder.load(sums)), sums)
     builder.store(builder.load(sums), tile_at(out, first), align=8)
 
 

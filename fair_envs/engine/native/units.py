@@ -5,7 +5,7 @@ No operation depends on the width of the processor's registers, so results have 
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -13,8 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_cast, register_model
 
-from fair_envs.engine.native.arithmetic import fma, maximum, minimum
-from fair_envs.engine.native.lanes import WIDTH, Lanes, _spread, _VectorModel, _Wide, define
+from fair_envs.engine.native.arithmetic import OPERATORS, extend, first_if, fma, llvm_function, maximum, minimum
+from fair_envs.engine.native.lanes import WIDTH, Lanes, _spread, _VectorModel, _Wide
 
 UNITS = WIDTH
 
@@ -33,31 +33,17 @@ def where_positive(test: Any, value: Any) -> Any:
     return value if test > 0 else 0.0
 
 
-def _extend(function: Any, arity: int, emit: Callable[..., Any]) -> None:
-    def signature(*kinds: Any) -> Any:
-        return units(*[units] * arity) if len(kinds) == arity and units in kinds else None
-
-    define(function, signature, lambda _, builder, __, values: emit(builder, *values), *[Units] * arity)
+def _emit_where_positive(builder: Any, test: Any, value: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", test, test.type(None)), value, test.type(None))
 
 
-def _llvm(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, *values: Any) -> Any:
-        declared = ir.FunctionType(values[0].type, [value.type for value in values])
-        function = cgutils.get_or_insert_function(builder.module, declared, f"llvm.{name}.v{UNITS}f32")
-        return builder.call(function, values)
-
-    return emit
-
-
-for _name, _method in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    _extend(getattr(operator, _name), 2, getattr(ir.IRBuilder, _method))
-_extend(fma, 3, _llvm("fma"))
-_extend(math.sqrt, 1, _llvm("sqrt"))
-_extend(maximum, 2, lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
-_extend(minimum, 2, lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
-_extend(
-    where_positive, 2, lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, x.type(None)), y, x.type(None))
-)
+for _name, _method in OPERATORS.items():
+    extend(getattr(operator, _name), getattr(ir.IRBuilder, _method), 2, units)
+extend(fma, llvm_function("fma"), 3, units)
+extend(math.sqrt, llvm_function("sqrt"), 1, units)
+extend(maximum, first_if(">"), 2, units)
+extend(minimum, first_if("<"), 2, units)
+extend(where_positive, _emit_where_positive, 2, units)
 
 
 def _pointer(context: Any, builder: Any, kind: Any, value: Any, at: Any, count: int = UNITS) -> Any:
