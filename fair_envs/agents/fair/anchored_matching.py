@@ -45,6 +45,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fair_envs.agents.fair.matrix_model import MatrixLearner, record
+from fair_envs.agents.parts import checked_scale
 from fair_envs.kit import (
     Agent,
     Bound,
@@ -81,6 +82,7 @@ class OptimisticMatrix(NamedTuple):
     """Steps 1 and 2."""
 
     proved: int
+    scale: float
     counts: Numbers
     sums: Numbers
     column_counts: Numbers
@@ -97,7 +99,7 @@ class OptimisticMatrix(NamedTuple):
             over_c = 1 / (take(self.counts, cell) + 1)
             spread = log(m * (s + 1) * (s + 1)) / 2 if self.proved else 0.4**2 * log(1 + s * over_c / m)
             mean = (take(self.sums, cell) + 1) * over_c
-            upper = _clipped(mean + math.sqrt(spread * over_c))
+            upper = _clipped(mean + self.scale * math.sqrt(spread * over_c))
             add_at(self.upper, cell, upper - take(self.upper, cell))
             u[k] = upper - (1 - kept) * (upper - _clipped(mean))
 
@@ -189,18 +191,19 @@ class AnchoredMatching(MatrixLearner):
 
     Args:
         proved: Use wider confidence intervals, which have a guarantee and more regret.
+        scale: A factor on their width. The guarantee is for 1.
     """
 
     guarantee = "with proved=True only: E[Nash regret] of order sqrt(m n T ln T) + sqrt(T) ln T against anyone"
     vectorised = True
 
-    def __init__(self, proved: bool = False) -> None:
-        self.proved = checks.flag("proved", proved)
+    def __init__(self, proved: bool = False, *, scale: float = 1.0) -> None:
+        self.proved, self.scale = checks.flag("proved", proved), checked_scale(scale)
 
     def initial_state(self, seat: Seat) -> AnchoredState:
         m, n = seat.actions, seat.others[0]
         return AnchoredState(
-            OptimisticMatrix(self.proved, zeros(m, n), zeros(m, n), zeros(n), per_run(np.ones((m, n)))),
+            OptimisticMatrix(self.proved, self.scale, zeros(m, n), zeros(m, n), zeros(n), per_run(np.ones((m, n)))),
             Evidence(zeros(1), zeros(1), zeros(1)),
             Responder(zeros(m), per_run(np.full(m, 1 / m))),
             _replicator(seat.floor_of(seat.index), mutation=0.1),
@@ -209,7 +212,7 @@ class AnchoredMatching(MatrixLearner):
         )
 
     def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
-        if not self.proved or seat.noise_reach:
+        if not self.proved or self.scale != 1 or seat.noise_reach:
             return None
         m, n, t = seat.actions, seat.others[0], rounds
         estimating = np.sqrt(8 * np.log(m * (t + 1) ** 2) * m * n * t) + 2 * (m + 1) * n * (1 + np.log(t))

@@ -8,6 +8,8 @@ bounds for following the regularised leader grow by at most the factor that (1 -
                  penalty                   a round's variance          a round's bias          total, times 1 - alpha
     Exp3-IX      ln m / eta_T              eta m / (2 (1 - alpha))     gamma m / (1 - alpha)   3 sqrt(m T ln m)
     Tsallis-INF  2 sqrt(T) (sqrt(m) - 1)   sqrt(m / t) / (1 - alpha)   0                       4 sqrt(m T)
+
+Steps c times as long divide the penalty by c, and multiply the variance and the bias by c.
 """
 
 from fair_envs.agents.parts import LeaderAgent

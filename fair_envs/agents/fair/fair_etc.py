@@ -30,6 +30,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fair_envs.agents.fair.matrix_model import MatrixModel, SolvingLearner, matrix_model, record
+from fair_envs.agents.parts import checked_scale
 from fair_envs.kit import Agent, Bound, Game, Numbers, Seat, Turn, checks, copy, fill, one_hot, take, where
 
 _NEVER = 1e300
@@ -69,12 +70,14 @@ class FairETC(SolvingLearner):
 
     Args:
         gap: The game's `solve().gap`, or a lower bound on it, for the form tuned to a strict saddle point.
+        scale: A factor on k, before it is rounded up.
     """
 
     guarantee = "E[exploitability] of order (m n L)^(1/3) T^(2/3), with constants in self-play"
 
-    def __init__(self, gap: float | None = None) -> None:
+    def __init__(self, gap: float | None = None, *, scale: float = 1.0) -> None:
         self.gap = gap if gap is None or gap == math.inf else checks.positive("gap", gap)
+        self.scale = checked_scale(scale)
 
     def refusal(self, seat: Seat) -> str | None:
         return super().refusal(seat) or ("it needs to know the horizon" if seat.horizon is None else None)
@@ -84,8 +87,8 @@ class FairETC(SolvingLearner):
         cells, horizon = math.prod(seat.shape), seat.horizon or 1
         confidence = _confidence(seat)
         if self.gap is None:
-            return math.ceil((horizon / cells) ** (2 / 3) * (confidence / 2) ** (1 / 3))
-        return max(1, math.ceil(min(horizon, 2 * confidence / max(self.gap / seat.unit, 1e-100) ** 2)))
+            return math.ceil(self.scale * (horizon / cells) ** (2 / 3) * (confidence / 2) ** (1 / 3))
+        return max(1, math.ceil(min(horizon, self.scale * 2 * confidence / max(self.gap / seat.unit, 1e-100) ** 2)))
 
     def initial_state(self, seat: Seat) -> FairETCState:
         k = self.samples(seat)
@@ -100,7 +103,9 @@ class FairETC(SolvingLearner):
         return np.where(saved.pop("state.stale"), self.initial_state(seat).exploration + 1, _NEVER)
 
     def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
-        if not (type(others[0]) is FairETC and others[0].gap == self.gap and self.noise_is_tame(seat)):
+        other = others[0]
+        is_twin = type(other) is FairETC and (other.gap, other.scale) == (self.gap, self.scale)
+        if not (is_twin and self.noise_is_tame(seat)):
             return None
         if np.ptp(seat.floor_of(0).least) or seat.floor_of(1).share:  # exploration then misses k samples a cell
             return None

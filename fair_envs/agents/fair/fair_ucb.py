@@ -21,15 +21,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fair_envs.agents.fair.matrix_model import MatrixModel, SolvingLearner, matrix_model, record
+from fair_envs.agents.parts import checked_scale
 from fair_envs.kit import SMALL_GAME, Agent, Bound, Game, Numbers, Seat, Turn, checks, copy, take, where, zeros
 
 
 class Width(NamedTuple):
     tuned: int
     cells: int
+    scale: float
 
     def at(self, t: float) -> float:
-        return math.sqrt(math.log(t + 1) / 4 if self.tuned else math.log(2 * self.cells * t * t) / 2)
+        return self.scale * math.sqrt(math.log(t + 1) / 4 if self.tuned else math.log(2 * self.cells * t * t) / 2)
 
 
 class UpperBounds(NamedTuple):
@@ -69,19 +71,21 @@ class FairUCB(SolvingLearner):
     Args:
         tuned: Use narrower confidence intervals, which do better in practice and have no guarantee.
         growth: g. Closer to 1 solves more often. By default 1.02 up to 25 cells and 1.1 above.
+        scale: A factor on w_t. Above 1 it multiplies the bound's first term, and below 1 there is no bound.
     """
 
     guarantee = "E[Nash regret] <= sqrt(8 g m n T ln(2 m n T^2)) + m n + 2 (1 + ln T) against anyone, unless tuned"
 
-    def __init__(self, tuned: bool = False, growth: float | None = None) -> None:
+    def __init__(self, tuned: bool = False, growth: float | None = None, *, scale: float = 1.0) -> None:
         self.tuned = checks.flag("tuned", tuned)
         self.growth = None if growth is None else checks.real("growth", growth, 1)
+        self.scale = checked_scale(scale)
 
     def _growth(self, seat: Seat) -> float:
         return self.growth or (1.02 if math.prod(seat.shape) <= 25 else 1.1)
 
     def initial_state(self, seat: Seat) -> FairUCBState:
-        width, model = Width(self.tuned, math.prod(seat.shape)), matrix_model(seat, first_solve=0)
+        width, model = Width(self.tuned, math.prod(seat.shape), self.scale), matrix_model(seat, first_solve=0)
         return FairUCBState(width, self._growth(seat), model, zeros(*model.counts.shape))
 
     def estimator(self, state: Any) -> UpperBounds:
@@ -91,8 +95,8 @@ class FairUCB(SolvingLearner):
         return saved.pop("state.due")
 
     def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
-        if self.tuned or not self.noise_is_tame(seat):
+        if self.tuned or self.scale < 1 or not self.noise_is_tame(seat):
             return None
         cells = math.prod(seat.shape)
-        leading = np.sqrt(8 * self._growth(seat) * cells * rounds * np.log(2 * cells * rounds**2))
+        leading = self.scale * np.sqrt(8 * self._growth(seat) * cells * rounds * np.log(2 * cells * rounds**2))
         return Bound(leading + cells + 2 * (1 + np.log(rounds)), in_expectation=True)

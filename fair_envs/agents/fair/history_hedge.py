@@ -27,6 +27,7 @@ import numpy as np
 
 from fair_envs.agents.fair.contexts import Contexts, contexts_for
 from fair_envs.agents.fair.matrix_model import MatrixModel, SolvingLearner, matrix_model, record
+from fair_envs.agents.parts import checked_scale
 from fair_envs.kit import (
     Numbers,
     Seat,
@@ -67,6 +68,7 @@ def _first_largest(values: Numbers, sign: float) -> int:
 class PayoffModel(NamedTuple):
     """U, and the best replies in it."""
 
+    scale: float
     squares: Numbers  # the sum of the squared rewards
     solved_counts: Numbers
     upper: Numbers
@@ -84,7 +86,7 @@ class PayoffModel(NamedTuple):
         spread = 2 * math.log(t) * max(0.0, scatter) / max(1.0, repeats)
         for cell in range(m * n):
             count = self.solved_counts[cell] = counts[cell, run]
-            upper = sums[cell, run] / count + math.sqrt(spread / count) if count else 1.0
+            upper = sums[cell, run] / count + self.scale * math.sqrt(spread / count) if count else 1.0
             i, j = divmod(cell, n)
             out[cell] = self.upper[i, j] = self.by_column[j, i] = min(1.0, max(0.0, upper))
         for j in range(n):
@@ -199,21 +201,23 @@ class HistoryHedge(SolvingLearner):
 
     Args:
         depth: How many rounds the longest context looks back.
+        scale: A factor on the bonus in U.
     """
 
     vectorised = False
     state_version = 1
 
-    def __init__(self, depth: int = 8) -> None:
-        self.depth = checks.whole("depth", depth, 1, 100)
+    def __init__(self, depth: int = 8, *, scale: float = 1.0) -> None:
+        self.depth, self.scale = checks.whole("depth", depth, 1, 100), checked_scale(scale)
 
     def initial_state(self, seat: Seat) -> HistoryHedgeState:
         m, n = seat.actions, seat.others[0]
         contexts = contexts_for(seat, self.depth, np.array(_DISCOUNTS))
         experts = len(contexts.current) * _PER_CONTEXT
+        slots = zeros(1), zeros(m * n), zeros(m, n), zeros(n, m), zeros(n), zeros(m), zeros(m), zeros(n)
         return HistoryHedgeState(
             matrix_model(seat, first_solve=0),
-            PayoffModel(zeros(1), zeros(m * n), zeros(m, n), zeros(n, m), zeros(n), zeros(m), zeros(m), zeros(n)),
+            PayoffModel(self.scale, *slots),
             contexts,
             zeros(experts),
             _records(_MEMORIES, experts),

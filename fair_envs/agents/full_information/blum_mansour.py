@@ -6,7 +6,7 @@ is from memory. There is one learner for each action, and row a of the matrix P_
     x_t = x_t P_t,   and learner a then sees the payoffs x_t[a] v_t
 
 Guarantee: swap regret is at most the sum of the learners' external regrets. Over anytime Hedge, with payoffs in
-[-1, 1], that is (K + 2) sqrt(T ln K / 2) against anyone.
+[-1, 1], that is (K + 2) sqrt(T ln K / 2) against anyone, or with K / c + 2 c for K + 2 at Hedge's `scale` c.
 """
 
 import math
@@ -136,4 +136,5 @@ class BlumMansour(FullInformationLearner):
         base = self.learner_for_rows
         if not _is_stackable(base) or not base.decays:
             return None
-        return self.regret_bound(game, (seat.actions + 2) * np.sqrt(rounds * math.log(seat.actions) / 2), "swap_regret")
+        factor = seat.actions / base.scale + 2 * base.scale
+        return self.regret_bound(game, factor * np.sqrt(rounds * math.log(seat.actions) / 2), "swap_regret")

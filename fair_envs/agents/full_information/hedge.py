@@ -10,6 +10,8 @@ Guarantee, against anyone, for K actions and payoffs in [-1, 1]:
     anytime         eta_t = sqrt(2 ln K / t)    regret <= 3 sqrt(T ln K / 2)
     a fixed step    eta                         regret <= ln K / eta + eta T / 2
     known horizon   eta = sqrt(2 ln K / T)      regret <= sqrt(2 T ln K)
+
+Anytime steps c times as long turn the 3 into 1 / c + 2 c.
 """
 
 import math
@@ -17,7 +19,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fair_envs.agents.parts import AnytimeStep, Entropy, FixedStep, FullInformationLearner, Initial, Leader, Sum
+from fair_envs.agents.parts import (
+    AnytimeStep,
+    Entropy,
+    FixedStep,
+    FullInformationLearner,
+    Initial,
+    Leader,
+    Sum,
+    checked_eta,
+    checked_scale,
+)
 from fair_envs.kit import Agent, Bound, Game, Numbers, Seat, checks, zeros
 
 
@@ -27,8 +39,8 @@ def first_step(seat: Seat) -> float:
     return math.sqrt(8 * math.log(seat.actions)) / (high - low)
 
 
-def anytime_bound(actions: int, rounds: Numbers) -> Numbers:
-    return 3 * np.sqrt(rounds * math.log(actions) / 2)
+def anytime_bound(actions: int, rounds: Numbers, scale: float = 1.0) -> Numbers:
+    return (1 / scale + 2 * scale) * np.sqrt(rounds * math.log(actions) / 2)
 
 
 class Hedge(FullInformationLearner):
@@ -37,13 +49,16 @@ class Hedge(FullInformationLearner):
     Args:
         eta: A fixed step, in place of the tuned ones.
         anytime: Whether the tuned step shrinks as 1 / sqrt(t). If not, it is the best fixed one for the horizon.
+        scale: A factor on the step.
     """
 
     guarantee = "regret <= 3 sqrt(T ln K / 2) against anyone, or sqrt(2 T ln K) with a known horizon"
 
-    def __init__(self, eta: float | None = None, anytime: bool = True, *, initial: Initial = None) -> None:
+    def __init__(
+        self, eta: float | None = None, anytime: bool = True, *, scale: float = 1.0, initial: Initial = None
+    ) -> None:
         super().__init__(initial=initial)
-        self.eta = None if eta is None else checks.positive("eta", eta)
+        self.eta, self.scale = checked_eta(eta), checked_scale(scale)
         self.anytime = checks.flag("anytime", anytime)
 
     @property
@@ -57,14 +72,15 @@ class Hedge(FullInformationLearner):
 
     def step(self, seat: Seat) -> FixedStep | AnytimeStep:
         if self.decays:
-            return AnytimeStep(first_step(seat))
-        return self.fixed_step(seat) if self.eta else FixedStep(first_step(seat) / math.sqrt(seat.horizon or 1))
+            return AnytimeStep(self.scale * first_step(seat))
+        eta = self.fixed_step(seat).eta if self.eta else first_step(seat) / math.sqrt(seat.horizon or 1)
+        return FixedStep(self.scale * eta)
 
     def initial_state(self, seat: Seat) -> Leader:
         return Leader(Sum(zeros(seat.actions)), self.step(seat), Entropy())
 
     def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound | None:
         if self.decays or seat.actions == 1:
-            return self.regret_bound(game, anytime_bound(seat.actions, rounds))
+            return self.regret_bound(game, anytime_bound(seat.actions, rounds, self.scale))
         eta = self.step(seat).eta
         return self.regret_bound(game, math.log(seat.actions) / eta + eta * rounds / 2)

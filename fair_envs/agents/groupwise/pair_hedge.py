@@ -9,8 +9,11 @@ Guarantee, for N experts, K groups and losses in [0, 1], on every sequence and f
 
     known horizon T:  eta   = sqrt(8 ln(NK) / T)    regret <= sqrt(T ln(NK) / 2)
     anytime:          eta_t = 2 sqrt(ln(NK) / t)    regret <= sqrt(t ln(NK))
+    any fixed step:   eta                           regret <= ln(NK) / eta + eta t / 8
 
-Both grow with all rounds, not with the group's own, so they say nothing about a rare group. AdaNormalHedge's does.
+Anytime steps c times as long multiply their bound by (1 / c + c) / 2.
+
+All grow with all rounds, not with the group's own, so they say nothing about a rare group. AdaNormalHedge's does.
 """
 
 import math
@@ -20,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fair_envs.agents.groupwise.pairs import PairLearner, active_count, active_group, add_round, loss_per_payoff
-from fair_envs.agents.parts import AnytimeStep, FixedStep
+from fair_envs.agents.parts import AnytimeStep, FixedStep, checked_eta, checked_scale
 from fair_envs.kit import (
     Agent,
     Bound,
@@ -72,29 +75,33 @@ class PairHedge(PairLearner):
 
     Args:
         anytime: Whether the step shrinks as 1 / sqrt(t). If not, it is the best fixed one for the horizon.
+        eta: A fixed step, in place of those.
+        scale: A factor on the step.
     """
 
     guarantee = "each group's regret <= sqrt(T ln(NK)) on every sequence, or sqrt(T ln(NK) / 2) with a known horizon"
 
-    def __init__(self, anytime: bool = True) -> None:
+    def __init__(self, anytime: bool = True, *, eta: float | None = None, scale: float = 1.0) -> None:
         self.anytime = checks.flag("anytime", anytime)
+        self.eta, self.scale = checked_eta(eta), checked_scale(scale)
 
     def refusal(self, seat: Seat) -> str | None:
-        if not self.anytime and seat.horizon is None:
-            return "it is tuned to the horizon, which this seat does not know; use anytime=True"
+        if not (self.anytime or self.eta) and seat.horizon is None:
+            return "it is tuned to the horizon, which this seat does not know; use anytime=True or give eta"
         return super().refusal(seat)
 
     def initial_state(self, seat: Seat) -> PairHedgeState:
-        horizon, spread = self._horizon(seat), math.log(seat.actions * seat.groups)
-        step = FixedStep(math.sqrt(8 * spread / horizon)) if horizon else AnytimeStep(2 * math.sqrt(spread))
         regret = zeros(seat.groups, seat.actions)
-        return PairHedgeState(step, loss_per_payoff(seat), regret, zeros(seat.actions))
+        return PairHedgeState(self._step(seat), loss_per_payoff(seat), regret, zeros(seat.actions))
 
     def bound(self, game: Game, seat: Seat, others: Sequence[Agent], rounds: Numbers) -> Bound:
-        horizon, spread = self._horizon(seat), math.log(seat.actions * seat.groups)
-        if not horizon:
-            return Bound(np.sqrt(rounds * spread))
-        return Bound((horizon + rounds) * math.sqrt(spread / (8 * horizon)))  # ln(NK) / eta + eta t / 8
+        step, spread = self._step(seat), math.log(seat.actions * seat.groups)
+        if isinstance(step, AnytimeStep) or not spread:
+            return Bound((1 / self.scale + self.scale) / 2 * np.sqrt(rounds * spread))
+        return Bound(spread / step.eta + step.eta * rounds / 8)
 
-    def _horizon(self, seat: Seat) -> int | None:
-        return None if self.anytime else seat.horizon
+    def _step(self, seat: Seat) -> FixedStep | AnytimeStep:
+        spread = math.log(seat.actions * seat.groups)
+        if self.anytime and not self.eta:
+            return AnytimeStep(self.scale * 2 * math.sqrt(spread))
+        return FixedStep(self.scale * (self.eta or math.sqrt(8 * spread / (seat.horizon or 1))))

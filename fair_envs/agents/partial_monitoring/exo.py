@@ -26,6 +26,7 @@ import numpy as np
 from fair_envs.agents.partial_monitoring.exo_plan import Plan, Pricing, Problem, blank_plan, price
 from fair_envs.agents.partial_monitoring.exo_solver import Solver, solve, solver_for
 from fair_envs.agents.partial_monitoring.monitor import Monitor, add_multiple, filled_in, signal_decoder
+from fair_envs.agents.parts import checked_scale
 from fair_envs.kit import (
     Classification,
     Decoder,
@@ -66,6 +67,7 @@ class Solved(NamedTuple):
 
 class ExOState(NamedTuple):
     horizon: int  # or 0
+    budget: float  # the most that eta V may reach
     unit: float  # the user's units in one of the problem's
     problem: Problem
     signals: Decoder
@@ -82,15 +84,15 @@ class ExOState(NamedTuple):
 
     def strategy(self, turn: Turn, out: Numbers) -> None:
         rounds = max(turn.t, self.horizon)
-        left, entropy, eta = rounds - turn.t + 1, math.log(len(self.q)), self.eta[0]
-        eps = 2 * entropy / (eta * rounds)
+        left, eta = rounds - turn.t + 1, self.eta[0]
+        eps = self.budget / (eta * rounds)
         self.spent[0] += _lifted_weights(eta, min(eps / 4, 0.1) / len(self.q), self.scores, self.q)
         is_kept = _adjust(self.solved, eps, self.q, self.plan.p)
         while True:
             if not is_kept:
                 solve(self.problem, eta, self.q, 0.05 * min(eps, 1), self.solver, self.plan, self.solved.sensitivity)
             value = price(self.problem, eta, self.q, self.plan, self.pricing)
-            allowed = (2 * entropy / eta - self.spent[0]) / left
+            allowed = (self.budget / eta - self.spent[0]) / left
             if value <= (min(allowed, self.solved.value[0] + _SLACK * eps) if is_kept else allowed - _SLACK * eps):
                 break
             if not is_kept:
@@ -153,10 +155,17 @@ class ExO(Monitor):
 
     It prices each round as it plays it. The sum is a result's metric "certificate", and a learner's
     `state.certificate`: its mean over runs bounds the expected regret against an adversary that ignores the learner.
+
+    Args:
+        scale: Its square multiplies 2 ln P wherever that sets eta, so in an easy game it is about a factor on eta,
+            which stays at most 1. The certificate holds for any.
     """
 
     guarantee = "E[regret] <= E[certificate], which it computes as it plays, against an oblivious adversary"
     state_version = 2
+
+    def __init__(self, *, scale: float = 1.0) -> None:
+        self.scale = checked_scale(scale)
 
     def objection(self, seat: Seat, verdict: Classification) -> str | None:
         if verdict.unknowns > MAX_UNKNOWNS:
@@ -168,7 +177,8 @@ class ExO(Monitor):
         (plan, pricing), unit = blank_plan(problem), verdict.cells.span / verdict.cells.denominator
         solved = Solved(zeros(count), zeros(seat.actions), zeros(count, seat.actions), zeros(1))
         slots = per_run(1.0), zeros(count), zeros(count), plan, zeros(1), zeros(1), zeros(1), solved
-        return ExOState(seat.horizon or 0, unit, problem, signal_decoder(verdict), *slots, solver_for(problem), pricing)
+        budget, signals = 2 * self.scale**2 * math.log(count), signal_decoder(verdict)
+        return ExOState(seat.horizon or 0, budget, unit, problem, signals, *slots, solver_for(problem), pricing)
 
     def kernels(self, port: Port) -> Wiring:
         wiring = super().kernels(port)

@@ -21,6 +21,7 @@ import numpy as np
 
 from fair_envs.agents.partial_monitoring.monitor import Monitor, add_multiple, least
 from fair_envs.agents.partial_monitoring.posterior import Posterior, prior
+from fair_envs.agents.parts import checked_scale
 from fair_envs.kit import (
     Classification,
     Codes,
@@ -51,6 +52,7 @@ class Draws(NamedTuple):
 
 
 class IDSState(NamedTuple):
+    looks: float  # due by round t, over t^(1/3)
     pareto: Codes
     losses: Numbers  # [outcome, action]
     posterior: Posterior
@@ -67,7 +69,7 @@ class IDSState(NamedTuple):
             _inform(self.posterior, self.draws)
             least_ratio(self.draws.gaps, self.draws.infos, self.posterior.views.of_action, self.mixture)
             self.until[0] = turn.t + min(_DRAWS - 1, turn.t // 64)
-            self.due[0] = math.sqrt(len(self.losses) / 8) * exp(log(turn.t) / 3) - 1e-9  # whole cube roots stay whole
+            self.due[0] = self.looks * exp(log(turn.t) / 3) - 1e-9  # whole cube roots stay whole
         look = _forced_look(self)
         if look < 0:
             copy(self.mixture, out)
@@ -151,7 +153,14 @@ def _forced_look(state: IDSState) -> int:
 
 
 class IDS(Monitor):
-    """Information-directed sampling: the partial-monitoring learner to try first for i.i.d. outcomes."""
+    """Information-directed sampling: the partial-monitoring learner to try first for i.i.d. outcomes.
+
+    Args:
+        scale: A factor on the number of forced looks.
+    """
+
+    def __init__(self, *, scale: float = 1.0) -> None:
+        self.scale = checked_scale(scale)
 
     def learning_state(self, seat: Seat, verdict: Classification) -> IDSState:
         posterior, labels, actions = prior(verdict.symbols), len(verdict.pareto), seat.actions
@@ -159,4 +168,5 @@ class IDS(Monitor):
         draws = Draws(zeros(labels), zeros(labels, signals), zeros(signals), zeros(actions), zeros(views))
         slots = zeros(actions), zeros(1), zeros(1), zeros(actions), zeros(labels)
         losses = np.ascontiguousarray(verdict.cells.floats.T)
-        return IDSState(np.array(verdict.pareto), losses, posterior, draws, *slots)
+        looks = self.scale * math.sqrt(len(losses) / 8)
+        return IDSState(looks, np.array(verdict.pareto), losses, posterior, draws, *slots)

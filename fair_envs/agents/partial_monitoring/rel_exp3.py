@@ -34,6 +34,7 @@ from fair_envs.agents.partial_monitoring.monitor import (
     relative_table,
     signal_decoder,
 )
+from fair_envs.agents.parts import checked_scale
 from fair_envs.kit import (
     Classification,
     Codes,
@@ -145,15 +146,16 @@ class RelExp3(Monitor):
 
     Args:
         epsilon: How much faster than 1 / sqrt(t) the uniform exploration fades, above 0 and below 1/2.
+        scale: A factor on eta_t below its cap, which keeps P a distribution. The guarantee is for 1.
     """
 
     needs = ("action", "probability", "symbol")
     guarantee = "limsup E[regret] / sqrt(T) <= 8 sqrt(2 K_loc (1 + F) (2 + F) ln K) if point-local (reconstructed)"
 
-    def __init__(self, epsilon: float = 0.05) -> None:
+    def __init__(self, epsilon: float = 0.05, *, scale: float = 1.0) -> None:
         if not 0 < checks.real("epsilon", epsilon) < 0.5:
             raise ValueError(f"epsilon must be above 0 and below 0.5, not {epsilon!r}")
-        self.epsilon = float(epsilon)
+        self.epsilon, self.scale = float(epsilon), checked_scale(scale)
 
     def objection(self, seat: Seat, verdict: Classification) -> str | None:
         if verdict.point_local:
@@ -165,6 +167,6 @@ class RelExp3(Monitor):
         tables = _relatives(verdict, seat.unit)
         count, touching = len(tables.pareto), tables.touching.astype(np.float64)
         k_loc = 2 + (touching @ touching * touching).max()
-        rate = math.sqrt(math.log(count) / (4 * k_loc)) / (tables.sizes * touching).max()
+        rate = self.scale * math.sqrt(math.log(count) / (4 * k_loc)) / (tables.sizes * touching).max()
         slots = zeros(count), zeros(1), zeros(count), zeros(count)
         return RelExp3State(1 / (4 * count * tables.sizes.max()), rate, 0.5 + self.epsilon, tables, *slots)

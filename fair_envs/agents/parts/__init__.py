@@ -16,7 +16,7 @@ from fair_envs.agents.parts.scores import (
     importance_weighted,
     optimistic,
 )
-from fair_envs.agents.parts.steps import AnytimeStep, FixedStep, per_payoff
+from fair_envs.agents.parts.steps import AnytimeStep, FixedStep, checked_eta, checked_scale, per_payoff
 
 __all__ = [
     "AnytimeStep",
@@ -36,6 +36,8 @@ __all__ = [
     "Matching",
     "Optimistic",
     "Sum",
+    "checked_eta",
+    "checked_scale",
     "credit_advantages",
     "forecast",
     "importance_weighted",

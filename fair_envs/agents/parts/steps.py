@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from fair_envs.kit import Seat
+from fair_envs.kit import Seat, checks
 
 
 class FixedStep(NamedTuple):
@@ -18,6 +18,15 @@ class AnytimeStep(NamedTuple):
 
     def at(self, t: float) -> float:
         return self.eta / math.sqrt(t)
+
+
+def checked_scale(scale: float) -> float:
+    """A learner's `scale`: the factor on its step, or on how much it explores."""
+    return checks.real("scale", scale, 1e-6, 1e6)
+
+
+def checked_eta(eta: float | None) -> float | None:
+    return None if eta is None else checks.positive("eta", eta)
 
 
 def per_payoff(seat: Seat) -> float:
