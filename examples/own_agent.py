@@ -24,7 +24,7 @@ class Greedy(fair_envs.Agent):
         self.count[feedback.action] += 1
 
 
-fair_envs.check_agent(Greedy(), games=["biased_rps"])
+print(fair_envs.check_agent(Greedy(), games=["biased_rps"]))
 
 entrants = [Greedy(), agents.Exp3IX(), agents.FairETC()]
 print(fair_envs.ranking([fair_envs.play("biased_rps", [agent, InformedHedge()], 5000, runs=8) for agent in entrants]))

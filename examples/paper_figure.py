@@ -32,13 +32,21 @@ class Recency(fair_envs.CompiledAgent):
 
 seen = {"name": "random_matrix", "seed": range(32)}
 unseen = {"name": "random_matrix", "seed": range(100, 164)}
-best = fair_envs.tune(Recency, {"step": [0.003, 0.01, 0.03, 0.3]}, seen, "informed_hedge", rounds=1e4)
 
-rivals = [best.agent, "exp3_ix", "anchored_matching"]
-found = fair_envs.compare(unseen, rivals, "informed_hedge", rounds=[1e2, 1e3, 1e4], runs=4).pooled("seed")
-print(best, found, sep="\n\n")
+# Every entrant is tuned alike: on the same games and runs, over its default and four more values of one setting.
+factors = [0.1, 0.3, 3, 10]
+spaces = {
+    Recency: {"step": [0.01, 0.03, 0.3, 1]},
+    "exp3_ix": {"scale": factors},
+    "anchored_matching": {"scale": factors},
+}
+tuned = [fair_envs.tune(agent, space, seen, "informed_hedge", rounds=1e4) for agent, space in spaces.items()]
+
+entrants = [best.agent for best in tuned]
+found = fair_envs.compare(unseen, entrants, "informed_hedge", rounds=[1e2, 1e3, 1e4], runs=4).pooled("seed")
+print(*tuned, found, sep="\n\n")
 
 out = Path("out")
 out.mkdir(exist_ok=True)
 found.plot(bound=False).figure.savefig(out / "regret.pdf")
-(out / "regret.tex").write_text(found.to_latex())
+(out / "regret.tex").write_text(found.to_latex(horizon="all"))

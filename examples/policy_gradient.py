@@ -19,18 +19,23 @@ class PolicyGradient(fair_envs.BatchedAgent):
         self.optimiser = torch.optim.SGD([self.weights.requires_grad_()], self.rate)
         self.baseline = torch.zeros(runs, dtype=torch.float64)
 
+    def log_p(self):
+        return torch.einsum("ro,roa->ra", self.observation, self.weights).log_softmax(1)
+
     def strategy(self, context):
-        self.log_p = torch.einsum("ro,roa->ra", torch.from_numpy(context), self.weights).log_softmax(1)
-        return self.log_p.detach().exp().numpy()
+        self.observation = torch.from_numpy(context)  # kept in place of a tensor with a graph, which cannot be copied
+        return self.log_p().detach().exp().numpy()
 
     def update(self, feedback):
         advantage = torch.from_numpy(feedback.reward) - self.baseline
         self.baseline += advantage / feedback.t
-        chosen = self.log_p.gather(1, torch.from_numpy(feedback.action)[:, None])[:, 0]
+        chosen = self.log_p().gather(1, torch.from_numpy(feedback.action)[:, None])[:, 0]
         self.optimiser.zero_grad()
         (-advantage * chosen).sum().backward()  # a sum, so that no run's step depends on the others
         self.optimiser.step()
 
+
+print(fair_envs.check_agent(PolicyGradient(), rounds=20))
 
 opponent = fair_envs.opponents.Fixed([0.6, 0.3, 0.1])
 entrants = [PolicyGradient(), "exp3_ix", "uniform"]

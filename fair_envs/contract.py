@@ -18,6 +18,7 @@ from fair_envs.results.result import Result
 from fair_envs.results.statistics import half_width
 from fair_envs.seats.admission import refusal, secrets_in
 from fair_envs.seats.fields import ALWAYS, FEEDBACK, HiddenFeedbackError, revealed
+from fair_envs.seats.naming import label
 from fair_envs.seats.port import Port, Wiring
 
 _BATCH = 7  # runs; unlike any default game's action count, so that swapped axes show
@@ -25,6 +26,18 @@ _BATCH = 7  # runs; unlike any default game's action count, so that swapped axes
 
 class ContractError(AssertionError):
     """An agent broke the contract. The message says which part, and in which seat."""
+
+
+class Passed(list[tuple[Game, int]]):
+    """The games and seats in which an agent kept the contract."""
+
+    def __init__(self, name: str, places: Iterable[tuple[Game, int]]) -> None:
+        super().__init__(places)
+        self._name = name
+
+    def __repr__(self) -> str:
+        seats, games = len(self), len({id(game) for game, _ in self})
+        return f"{self._name} passed, in {seats} seat{'s' * (seats != 1)} of {games} game{'s' * (games != 1)}"
 
 
 class _Trial(NamedTuple):
@@ -42,7 +55,7 @@ class _Trial(NamedTuple):
         return GameEnv(self.game, seat=seat, opponent=opponent, actions=actions, **options)
 
 
-def check_agent(agent: Any, games: Iterable[Any] | None = None, rounds: int = 200) -> list[tuple[Game, int]]:
+def check_agent(agent: Any, games: Iterable[Any] | None = None, rounds: int = 200) -> Passed:
     """Try `agent` in every seat that it accepts, and raise ContractError at the first promise that it breaks.
 
     Args:
@@ -51,7 +64,7 @@ def check_agent(agent: Any, games: Iterable[Any] | None = None, rounds: int = 20
         rounds: The length of each trial.
 
     Returns:
-        The games and seats in which the agent was tried.
+        A list of the games and seats in which the agent was tried, which prints as one line.
     """
     agent = as_agent(agent)
     awkward = [*(load_game("random_matrix", rows=rows, columns=5) for rows in (1, 2)), load_game("prisoners_dilemma")]
@@ -72,7 +85,7 @@ def check_agent(agent: Any, games: Iterable[Any] | None = None, rounds: int = 20
                 raise ContractError(f"{agent!r} failed in seat {seat} of {game}: {error!r}") from error
             if complaint:
                 raise ContractError(f"{agent!r} in seat {seat} of {game} {complaint}")
-    return places
+    return Passed(label(agent), places)
 
 
 def _same(first: Result, second: Result, seat: int, run: int = 0) -> bool:

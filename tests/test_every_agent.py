@@ -82,3 +82,7 @@ def test_broken_agents_are_caught(agent, message):
     assert len(check_agent(Plain, ["mixed2"], rounds=20)) == 2
     with pytest.raises(ContractError, match=message):
         check_agent(agent, ["mixed2"], rounds=20)
+
+
+def test_a_check_says_that_it_passed():
+    assert str(check_agent("uniform", ["mixed2"], rounds=4)) == "Uniform passed, in 2 seats of 1 game"

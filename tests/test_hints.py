@@ -36,12 +36,9 @@ def test_a_printed_comparison_says_why_an_agent_cannot_play():
     assert "hedge cannot play: it needs every action's payoff" in str(compare("biased_rps", "hedge", rounds=10, jobs=1))
 
 
-@pytest.mark.parametrize(
-    ("name", "hint"), [("model.zip", "Pretrained"), ("agents/simple.py:Rock", "as it is imported")]
-)
-def test_a_file_in_place_of_an_agents_name_gets_a_hint(name, hint):
-    with pytest.raises(ValueError, match=hint):
-        play("biased_rps", [name, "uniform"], 1)
+def test_a_file_in_place_of_an_agents_name_gets_a_hint():
+    with pytest.raises(ValueError, match="as it is imported"):
+        play("biased_rps", ["agents/simple.py:Rock", "uniform"], 1)
 
 
 def test_an_agent_may_annotate_with_a_name_that_only_type_checkers_import():

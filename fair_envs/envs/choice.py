@@ -12,7 +12,7 @@ from fair_envs.games.loading import load_game
 _KEYWORDS = ("game", "horizon", "opponent", "seat", "actions", "observation", "memory", "metrics", "render_mode")
 _HINTS = {
     "rounds": "an environment takes its number of rounds as horizon=",
-    "seed": "seed it with reset(seed=...), or a VecEnv with seed(...)",
+    "seed": "seed it with reset(seed=...)",
     "env_kwargs": "give the environment's arguments as keywords",
 } | dict.fromkeys(("n_envs", "num_envs"), "give the number of copies as the second argument")
 

@@ -1,8 +1,8 @@
 """What RecordRegret adds to an environment of any kind: `result()`."""
 
 import itertools
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from fair_envs.engine.numerics import Numbers
 from fair_envs.envs.adapter import Adapter
 from fair_envs.envs.recorder import Curves
 from fair_envs.kit.agent import Agent
+from fair_envs.results.measures import Origins
 from fair_envs.results.result import Result
 from fair_envs.seats.naming import label
 
@@ -43,17 +44,22 @@ class Recording:
         is that of the one long run, and it has the measures that are sums or means over rounds.
         """
         by_source = self._ask("recorded_curves", self._recorder)
-        parts = [curves for curves in itertools.chain(*itertools.zip_longest(*by_source)) if curves]
-        if not parts:
+        if not any(by_source):
             raise ValueError("no round has been recorded yet; recording starts with an episode")
-        players = self._players(parts, keep_bounds=not joined)
-        parts = [_end_to_end(episodes) for episodes in by_source if episodes] if joined else parts
-        rounds = max((part.rounds for part in parts), key=lambda rounds: rounds[-1])
-        parts = [part for part in parts if part.rounds == rounds]
+        players = self._players([*itertools.chain(*by_source)], keep_bounds=not joined)
+        if joined:
+            by_source = [[_end_to_end(episodes)] if episodes else [] for episodes in by_source]
+        placed = sorted(_placed(by_source), key=lambda each: each.episode)
+        rounds = max((each.curves.rounds for each in placed), key=lambda rounds: rounds[-1])
+        placed = [each for each in placed if each.curves.rounds == rounds]
+        parts = [each.curves for each in placed]
         games = [game for part in parts for game in part.games]
         if all(game == games[0] for game in {id(game): game for game in games}.values()):
             games = games[:1] * len(games)  # separate environments each hold their own object for it
-        return Result.of(games, players, rounds, *_together(parts, axis=0))
+        result = Result.of(games, players, rounds, *_together(parts, axis=0))
+        copy, episode, earlier = np.array([(c, each.episode, each.earlier) for each in placed for c in each.copies]).T
+        result.origins = Origins(copy, None if joined else episode, earlier, getattr(self._recorded, "num_envs", 1))
+        return result
 
     def _players(self, parts: list[Curves], keep_bounds: bool) -> list[Agent]:
         """An opponent's bound covers one episode against it, so elsewhere only its name is kept."""
@@ -76,6 +82,23 @@ class Recording:
 class _Named(Agent):
     def __init__(self, name: str) -> None:
         self.name = name
+
+
+class _Placed(NamedTuple):
+    curves: Curves
+    copies: range
+    episode: int
+    earlier: int  # rounds
+
+
+def _placed(by_source: Sequence[list[Curves]]) -> Iterator[_Placed]:
+    """Every episode, with its place in the environment. The sources hold equally many copies."""
+    for source, episodes in enumerate(by_source):
+        earlier = 0
+        for episode, curves in enumerate(episodes):
+            count = len(curves.games)
+            yield _Placed(curves, range(source * count, (source + 1) * count), episode, earlier)
+            earlier += curves.rounds[-1]
 
 
 def _together(parts: list[Curves], axis: int) -> tuple[dict[str, Numbers], list[Numbers]]:

@@ -9,11 +9,16 @@ import pyarrow as pa
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers
+from fair_envs.experiments.fingerprint import Fingerprints
+from fair_envs.games.game import Game
+from fair_envs.kit.agent import Agent
 from fair_envs.report import exports, scorecard
 from fair_envs.report.overall import overall
 from fair_envs.report.selection import SeatChoice, Selection
+from fair_envs.results.metrics import METRICS
 from fair_envs.results.statistics import Estimate
 from fair_envs.results.tables import Table
+from fair_envs.seats.naming import label
 from fair_envs.storage import folder, long_table
 from fair_envs.storage.cell import Cell
 from fair_envs.storage.store import Store
@@ -29,9 +34,9 @@ class Comparison(Selection):
     """An experiment's cells. Printing it ranks the agents.
 
     Methods that take `**where` look only at the cells that match: `game=`, `agent=`, `opponent=`, `horizon=` or
-    a swept option, each with a value or a list of them. Their `metric` defaults to the one that a cell is scored by,
-    and their `seat` to 0, or in self-play to each run's "worst". If the games' `seed` is swept, the printout, `plot`,
-    `to_latex` and `report` are `pooled` over it.
+    a swept option, each with a value or a list of them; a game or a player may be its name or the object. Their
+    `metric` defaults to the one that a cell is scored by, and their `seat` to 0, or in self-play to each run's "worst".
+    If the games' `seed` is swept, the printout, `plot`, `to_latex` and `report` are `pooled` over it.
 
     Attributes:
         cells: Every cell, with those that are unsupported or failed.
@@ -39,9 +44,11 @@ class Comparison(Selection):
         played: How many runs were played just now, and not found stored.
     """
 
-    def __init__(self, record: folder.Record, store: Store, played: int = 0) -> None:
+    def __init__(
+        self, record: folder.Record, store: Store, played: int = 0, titles: dict[tuple[str, str], str] | None = None
+    ) -> None:
         super().__init__(record, store)
-        self.played = played
+        self.played, self._titles = played, titles or {}
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Comparison":
@@ -53,20 +60,46 @@ class Comparison(Selection):
     def failures(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.status == "failed"]
 
-    def final(self, metric: str | None = None, seat: SeatChoice = None, **where: Any) -> Numbers:
-        """Each run's value at the horizon, in the one cell that matches. If pooled, it is shaped (games, runs)."""
+    def _as_listed(self, column: str, value: Any) -> Any:
+        """An object has the title under which it played. Failing that, as in a loaded comparison, it has its name."""
+        is_class = isinstance(value, type) and issubclass(value, Agent)
+        if column not in self.cells[0].variants or not (is_class or isinstance(value, Agent | Game)):
+            return super()._as_listed(column, value)
+        name = value.__name__ if is_class else str(value) if isinstance(value, Game) else label(value)
+        labels = {cell.variants[column].label for cell in self.record.cells}
+        has_namesake = f"{name} #2" in labels
+        if is_class and name in labels and not has_namesake:  # with all the points of its sweep
+            return name
+        if title := self._titles.get((column, Fingerprints().of(value() if is_class else value).digest)):
+            return title
+        if has_namesake:
+            raise ValueError(f"several {column}s are called {name}; choose one by its title, such as '{name} #2'")
+        return name
+
+    def _with_agent(self, metric: Any, where: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+        """The metric and the choice of cells, if an agent may stand in the metric's place."""
+        names = {name for cell in self.cells for name in self._answers_to(cell, "agent")} - METRICS.keys()
+        is_agent = metric in names if isinstance(metric, str) else metric is not None
+        return (None, where | {"agent": metric}) if is_agent and "agent" not in where else (metric, where)
+
+    def final(self, metric: Any = None, seat: SeatChoice = None, **where: Any) -> Numbers:
+        """Each run's value at the horizon, in the one cell that matches. If pooled, it is shaped (games, runs).
+
+        The first argument may be an agent in place of a metric.
+        """
+        metric, where = self._with_agent(metric, where)
         cells = self.select(**where).cells
         self._require_alike(cells, but=())
         finals = self.curve(cells[0], metric, seat).finals
         return finals if self._axes else finals[0]
 
-    def exponent(
-        self, metric: str | None = None, seat: SeatChoice = None, *, x: str = "horizon", **where: Any
-    ) -> Estimate:
+    def exponent(self, metric: Any = None, seat: SeatChoice = None, *, x: str = "horizon", **where: Any) -> Estimate:
         """The power of `x`, the horizon or a swept option, that fits the final mean best, with its 95% interval.
 
         The cells that match must differ in `x` alone. It is NaN unless every mean is clearly positive.
+        The first argument may be an agent in place of a metric.
         """
+        metric, where = self._with_agent(metric, where)
         cells = self.select(**where).cells
         self._require_alike(cells, but=(checks.one_of("x", x, ["horizon", *self.options]),))
         return self.fit(cells, metric, seat, x)
@@ -95,8 +128,16 @@ class Comparison(Selection):
         return scorecard.frame_of(self, scorecard.scores(self, metric, seat))
 
     def to_latex(self, metric: str | None = None, seat: SeatChoice = None, **where: Any) -> str:
-        """The agents by the games at the longest horizon, as tabulars for the package booktabs."""
-        return exports.as_latex(list(scorecard.columns(self.select(**where).over_seeds(), metric, seat)))
+        """The agents by the games, with any exponents, as tabulars for the package booktabs.
+
+        They show the longest horizon, or each one that `horizon=` lists, which may be "all".
+        """
+        shows_each = "horizon" in where
+        if isinstance(where.get("horizon"), str) and where["horizon"] == "all":
+            del where["horizon"]
+        pool = self.select(**where).over_seeds()
+        columns = list(scorecard.columns(pool, metric, seat, shows_each))
+        return exports.as_latex(columns, scorecard.growth(pool, seat))
 
     def to_frame(self) -> "pd.DataFrame":
         """The table of `results.parquet`: a row for each cell, run, checkpoint, seat and metric. It is never pooled."""

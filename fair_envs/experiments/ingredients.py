@@ -21,7 +21,7 @@ from fair_envs.games.catalogue import MAKERS
 from fair_envs.games.family import FAMILIES
 from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
-from fair_envs.kit.agent import as_agent
+from fair_envs.kit.agent import as_agent, is_model_file
 from fair_envs.seats.naming import label, settings
 from fair_envs.storage.cell import SELF, Variant, titled
 
@@ -117,7 +117,12 @@ class Listing:
         return functools.partial(load_game, source), shared | own
 
     def _agent_maker(self, options: dict[str, Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
-        found = registry.agent_class(self._name) if isinstance(self._name, str) else self._name
+        found = self._name
+        if is_model_file(found):
+            self._name = os.fspath(found)
+            found = functools.partial(registry.agent_class("pretrained"), self._folder / found)
+        elif isinstance(found, str):
+            found = registry.agent_class(found)
         if not callable(found):
             if options:
                 raise ValueError(f"{found!r} is already made, so it takes no options; name its class to set them")

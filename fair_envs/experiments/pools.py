@@ -84,7 +84,7 @@ class Processes:
             self.stop(future)
 
 
-class Cluster:
+class Dask:
     """A Dask cluster, given by its scheduler's address or by a client."""
 
     is_remote = True

@@ -52,11 +52,12 @@ def compare(
 
     Args:
         games: One or a list of: a game, a name, a file, or a dict such as `{"name": "biased_rps", "alpha": [0, 0.3]}`,
-            whose lists are swept. A dict may also have a "label".
-        agents: One or a list of: an agent, its class, its name, or such a dict. Each takes seat 0 in turn.
+            whose lists are swept. A dict may also have a "label". Or a dict from labels to any of those.
+        agents: One or a list of: an agent, its class, its name, a model's .zip file, or such a dict. Or a dict from
+            labels to any of those. Each takes seat 0 in turn.
         opponents: The same, or "self". Each fills the other seats in turn, and an inner list gives each of those
             seats its own player. By default, the opponent that the family's environment has.
-        rounds: A horizon, or a list of them. A game made from data defaults to all of it.
+        rounds: A horizon, or a list of them, rounded to whole numbers. A game made from data defaults to all of it.
         out: A folder for the results. What it already holds is not played again.
         metric: What the scorecard ranks. By default regret; exploitability in fair zero-sum self-play; and policy
             regret against a reactive player.
@@ -135,7 +136,7 @@ def execute(
             else cell
             for cell, _ in planned
         ]
-        comparison = Comparison(record._replace(cells=cells), store, played)
+        comparison = Comparison(record._replace(cells=cells), store, played, _titles(planned))
         if place:
             folder.write_record(place, comparison.record)
             tables = long_table.stretches(cells, comparison.options, store)
@@ -143,6 +144,15 @@ def execute(
             if report:
                 comparison.report(place)
     return comparison
+
+
+def _titles(planned: list[tuple[Cell, Recipe]]) -> dict[tuple[str, str], str]:
+    """The first title of each game, agent and opponent, by its role and its digest."""
+    return {
+        (role, getattr(recipe, role).fingerprint.digest): variant.title
+        for cell, recipe in reversed(planned)
+        for role, variant in cell.variants.items()
+    }
 
 
 def _play_missing(

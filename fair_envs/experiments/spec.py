@@ -1,6 +1,7 @@
 """The shape of an experiment, whether it comes from a TOML file or from `compare`'s arguments."""
 
 import itertools
+import numbers
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -11,6 +12,7 @@ import numpy as np
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from fair_envs import checks
+from fair_envs.results.result import nearest_round
 
 MAX_RUNS = MAX_CELLS = 10**6
 _MOST_LEVELS = 40
@@ -32,14 +34,27 @@ def _listed(value: Any) -> list[Any]:
     return [value]
 
 
+def labelled(named: Mapping[Any, Any]) -> list[dict[str, Any]]:
+    """A dict from labels to games or players, as a list of tables."""
+    tables = (item if isinstance(item, Mapping) else {"name": item} for item in named.values())
+    return [{**table, "label": str(label)} for label, table in zip(named, tables, strict=True)]
+
+
+def _items(value: Any) -> list[Any]:
+    """A dict is one table if it has a "name", or values that can only be options. Otherwise its keys are labels."""
+    if not isinstance(value, Mapping) or "name" in value:
+        return _listed(value)
+    has_options = any(isinstance(item, numbers.Number) or is_list(item) for item in value.values())
+    return [value] if has_options else labelled(value)
+
+
 def _whole(name: str, least: int, most: int) -> BeforeValidator:
     return BeforeValidator(lambda value: checks.whole(name, value, least, most))
 
 
-_Several = Annotated[list[Any], Field(min_length=1), BeforeValidator(_listed)]
-_Rounds = Annotated[
-    list[Annotated[int, _whole("it", 1, checks.MAX_ROUNDS)]], Field(min_length=1), BeforeValidator(_listed)
-]
+_Several = Annotated[list[Any], Field(min_length=1), BeforeValidator(_items)]
+_Round = Annotated[int, _whole("it", 1, checks.MAX_ROUNDS), BeforeValidator(nearest_round)]
+_Rounds = Annotated[list[_Round], Field(min_length=1), BeforeValidator(_listed)]
 
 
 class _Shared(BaseModel):

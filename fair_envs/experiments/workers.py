@@ -16,7 +16,7 @@ import joblib
 from fair_envs import checks
 from fair_envs.experiments.pieces import Bundle, Piece, bundles_of
 from fair_envs.experiments.playing import Attempt, Failure, play_bundle
-from fair_envs.experiments.pools import Cluster, Processes
+from fair_envs.experiments.pools import Dask, Processes
 from fair_envs.experiments.shipping import Shipper, Undelivered
 
 _WORTH_PROCESSES = 4.0  # estimated seconds of work below which starting processes costs more than it saves
@@ -60,7 +60,7 @@ class Workers:
         threads = 1 if self.jobs else cores
         yield from ((bundle, play_bundle(bundle, threads)) for bundle in bundles_of(here, threads=threads))
         if away:
-            pool = Processes(self.jobs or max(2, cores)) if self.scheduler is None else Cluster(self.scheduler)
+            pool = Processes(self.jobs or max(2, cores)) if self.scheduler is None else Dask(self.scheduler)
             with contextlib.closing(pool):
                 shares = pool.workers if self.jobs or self.scheduler or cost >= _WORTH_PROCESSES else 1
                 yield from _Dispatch(bundles_of(away, shares), pool, self.timeout).finished()

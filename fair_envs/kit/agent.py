@@ -1,5 +1,6 @@
 """What can take a seat: agents in Python, for one run or for many at once."""
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -140,8 +141,14 @@ class BatchedAgent(Agent):
         """Begin `runs` runs."""
 
 
+def is_model_file(player: Any) -> bool:
+    return isinstance(player, str | os.PathLike) and os.fspath(player).endswith(".zip")
+
+
 def as_agent(player: Any) -> Agent:
-    """An agent from an agent, its class, or its registered name."""
+    """An agent from an agent, its class, its registered name, or a trained model's .zip file."""
+    if is_model_file(player):
+        player = registry.agent_class("pretrained")(player)
     found = registry.agent_class(player) if isinstance(player, str) else player
     if isinstance(found, type) and issubclass(found, Agent):
         found = found()

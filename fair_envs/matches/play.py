@@ -107,7 +107,7 @@ def _played(job: Job, games: list[Game], numbers: Sequence[int], workers: int, p
             parts = _in_threads(play_batch, plans, workers, bar)
         else:
             parts = [play_batch(plan, bar.update) for plan in plans]
-    return _joined(job, games, parts, [index for _, indices in plans for index in indices], numbers[0])
+    return _joined(job, games, parts, [index for _, indices in plans for index in indices], numbers)
 
 
 def _numbers(first_run: Any, runs: int) -> Sequence[int]:
@@ -204,7 +204,7 @@ def _in_threads(play_batch: Callable[..., Measured], plans: list[_Plan], workers
         pool.shutdown(cancel_futures=True)
 
 
-def _joined(job: Job, games: list[Game], parts: list[Measured], indices: list[int], first_run: int) -> Result:
+def _joined(job: Job, games: list[Game], parts: list[Measured], indices: list[int], numbers: Sequence[int]) -> Result:
     place_of_run = {index: place for place, index in enumerate(indices)}
     place_of_game = {id(games[index]): place for index, place in place_of_run.items()}  # for runs that were not played
     order = [place_of_run.get(index, place_of_game[id(game)]) for index, game in enumerate(games)]
@@ -220,7 +220,7 @@ def _joined(job: Job, games: list[Game], parts: list[Measured], indices: list[in
         {name: join([part.measures[name] for part in parts]) for name in parts[0].measures},
         [join([part.strategies[seat] for part in parts]) for seat in seats],
         job.seed,
-        first_run,
+        numbers.start if isinstance(numbers, range) else numbers,
     )
     if "joint" in job.keep:
         result.joint = join([part.joint for part in parts])

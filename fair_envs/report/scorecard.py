@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from fair_envs.report.selection import SeatChoice, Selection
 from fair_envs.results import standings
 from fair_envs.results.metrics import declared
 from fair_envs.results.standings import Standing
-from fair_envs.results.statistics import NOTHING
+from fair_envs.results.statistics import NOTHING, Estimate
 from fair_envs.results.tables import Entrant, Entry, Table, ranking_table
 from fair_envs.storage.cell import Cell
 
@@ -78,12 +78,32 @@ def headline(cells: Sequence[Cell]) -> list[list[int]]:
     return list(found.values())
 
 
-def columns(selection: Selection, metric: str | None = None, seat: SeatChoice = None) -> Iterator[list[Score]]:
-    """The scores of the headline, a column at a time."""
+def _every_test(cells: Sequence[Cell]) -> list[list[int]]:
+    found: dict[Any, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index, cell in enumerate(cells):
+        found[cell.contest][cell.horizon].append(index)
+    return [by_horizon[horizon] for by_horizon in found.values() for horizon in sorted(by_horizon)]
+
+
+def growth(selection: Selection, seat: SeatChoice = None) -> Callable[[Cell, str], Estimate]:
+    """What gives the exponent, as printed, of the agent with a title, in a scored cell's contest and metric."""
+    series = {(cells[0].contest, cells[0].agent.title): cells for cells in selection.series()}
+
+    def exponent(cell: Cell, agent: str) -> Estimate:
+        cells = series.get((cell.contest, agent), []) if declared(cell.metric).is_power else []
+        return selection.fit(cells, cell.metric, seat).rounded(2) if len(cells) > 1 else NOTHING
+
+    return exponent
+
+
+def columns(
+    selection: Selection, metric: str | None = None, seat: SeatChoice = None, each_horizon: bool = False
+) -> Iterator[list[Score]]:
+    """The scores of the headline, or of each horizon, a column at a time."""
     rivals = defaultdict(list)
     for cell in selection.rivals or selection.cells:
         rivals[_test(cell)].append(cell)
-    for indices in headline(selection.cells):
+    for indices in (_every_test if each_horizon else headline)(selection.cells):
         cells = [selection.cells[index] for index in indices]
         yield scores(selection.among(cells, rivals[_test(cells[0])]), metric, seat)
 
@@ -103,14 +123,12 @@ def feedback_words(selection: Selection, cell: Cell) -> dict[str, str]:
 
 def rankings(selection: Selection) -> Iterator[Table]:
     """Each game and opponent's ranking, with the growth exponents if there are several horizons."""
-    series = {(cells[0].contest, cells[0].agent.title): cells for cells in selection.series()}
+    exponent = growth(selection)
     for column in columns(selection):
         entrants = []
         for score in best_first(column):
             cell = score.cell
-            growing = series.get((cell.contest, cell.agent.title), []) if declared(cell.metric).is_power else []
-            exponent = selection.fit(growing).rounded(2) if len(growing) > 1 else NOTHING
-            figures: dict[str, Entry] = {"exponent": exponent, "proved bound": score.bound}
+            figures: dict[str, Entry] = {"exponent": exponent(cell, cell.agent.title), "proved bound": score.bound}
             words, status = feedback_words(selection, cell), "" if cell.status == "done" else cell.status
             entrants.append(Entrant(cell.agent.title, score.standing, score.sample, words, figures, status))
         cell = column[0].cell

@@ -13,6 +13,7 @@ from fair_envs.kit.agent import Bound
 from fair_envs.report import pooling
 from fair_envs.results import metrics
 from fair_envs.results.measures import holding_for
+from fair_envs.results.result import nearest_round
 from fair_envs.results.statistics import Estimate, clustered, fitted_exponent
 from fair_envs.storage import long_table
 from fair_envs.storage.cell import SELF, Cell, clusters
@@ -75,8 +76,9 @@ class Selection:
         for column, wanted in where.items():
             checks.one_of("column", column, self.identity(self.cells[0]))
             known = [self._answers_to(cell, column) for cell in cells]
-            allowed = dict.fromkeys(wanted if isinstance(wanted, list | tuple | range | np.ndarray) else [wanted])
+            values = wanted if isinstance(wanted, list | tuple | range | np.ndarray) else [wanted]
             present = dict.fromkeys(name for names in known for name in names)
+            allowed = dict.fromkeys(self._as_listed(column, value) for value in values)
             if not allowed:
                 raise ValueError(f"{column} lists no values")
             for value in allowed:
@@ -84,6 +86,10 @@ class Selection:
                     raise checks.unknown(column, value, present)
             cells = [cell for cell, names in zip(cells, known, strict=True) if any(name in allowed for name in names)]
         return self.among(cells, self.rivals)
+
+    def _as_listed(self, column: str, value: Any) -> Any:
+        """What the column holds for a value that the user gives."""
+        return nearest_round(value) if column == "horizon" else value
 
     def among(self, cells: list[Cell], rivals: list[Cell] | None = None) -> Self:
         """Just these cells, ranked among themselves or among `rivals`."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,21 @@ from fair_envs.games.game import Game
 from fair_envs.kit.agent import Agent, Bound
 from fair_envs.results.metrics import OVER_SEATS, over_seats
 from fair_envs.results.oracle import ORACLE, is_oracle
-from fair_envs.results.wording import described
+from fair_envs.results.wording import described, numbered_apart
 from fair_envs.seats.naming import label
 from fair_envs.seats.seat import Seat
 
 #: More seats or labels than this are summed up, not listed.
 MOST_LISTED = 8
+
+
+class Origins(NamedTuple):
+    """Where in an environment each run of a recording was played."""
+
+    copy: NDArray[np.int64]
+    episode: NDArray[np.int64] | None  # None if a run joins all its copy's episodes
+    earlier: NDArray[np.int64]  # the rounds that its copy had played before it
+    num_envs: int
 
 
 @dataclass(eq=False, repr=False)
@@ -32,10 +41,11 @@ class Measures:
     details: dict[str, Numbers]
     strategies: list[Numbers]
     seed: int | None = None
-    first_run: int = 0
+    first_run: int | Sequence[int] = 0
     trace: Any = None
     learners: Any = None
     joint: Any = None
+    origins: Origins | None = None
 
     @property
     def game(self) -> Game:
@@ -60,7 +70,7 @@ class Measures:
     def names(self) -> list[str]:
         """A label for each seat's player. A learner that is paid the hidden loss is called an oracle."""
         labels = {key: label(agent) for key, agent in {id(agent): agent for agent in self.agents}.items()}
-        first, *others = (labels[id(agent)] for agent in self.agents)
+        first, *others = numbered_apart((labels[id(agent)] for agent in self.agents), map(type, self.agents))
         return [first + ORACLE * is_oracle(self.game, self.agents[0]), *others]
 
     @property
@@ -84,6 +94,13 @@ class Measures:
         """One seat's metric, shaped (runs, checkpoints). The seat may be each run's "worst", "mean" or "best"."""
         values = self.metrics[checks.one_of("metric", metric, self.metrics)]
         return over_seats(values, metric, seat) if isinstance(seat, str) else values[:, :, self._seats(seat)[0]]
+
+    def why_missing(self, metric: str) -> str:
+        """What to do about a metric that a recording lacks in some seat, or nothing if that is not the case."""
+        if self.origins and metric in self.game.mixed_metrics and np.isnan(self.metrics.get(metric, 0)).any():
+            remedy = 'make the environment with actions="mixed", or seat the model in play'
+            return f"{metric} needs the mixed strategy, which discrete actions hide: {remedy}"
+        return ""
 
     def bound(self, metric: str = "regret", seat: int | str = 0) -> Bound | None:
         """The seat's proved bound on `metric`, in the user's units, if its conditions hold in every run's game.

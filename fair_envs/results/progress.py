@@ -68,7 +68,7 @@ def _draw_seats(
         seat = (metrics.WORST if declared.sign else "mean") if sums_up else 0
     values = result.values(metric, seat)
     if np.isnan(values).all():
-        raise ValueError(f"seat {seat} has no {metric} in this result")
+        raise ValueError(f"seat {seat} has no {metric} in this result. {result.why_missing(metric)}".rstrip(". "))
     ax = plots.axes_or_new(ax)
     line = plots.draw_band(ax, result.rounds, *_mean(metric, values), **plots.style_on(ax, result.player(seat), style))
     if sums_up and declared.sign:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import numbers
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,12 @@ MAX_CHECKPOINTS = 10**6
 _PER_DECADE = 10
 
 
+def nearest_round(value: Any) -> Any:
+    """A number of rounds as `np.logspace` gives it, made whole. Anything else is left for a check to refuse."""
+    is_fraction = isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral)
+    return round(value) if is_fraction and 1 <= value < math.inf else value
+
+
 def checkpoints_for(rounds: int, chosen: Iterable[float] | None = None) -> list[int]:
     """Increasing rounds that end at `rounds`: those chosen, or ten to a decade, every power of ten among them."""
     if chosen is None:
@@ -32,7 +39,7 @@ def checkpoints_for(rounds: int, chosen: Iterable[float] | None = None) -> list[
     given = list(itertools.islice(chosen, MAX_CHECKPOINTS + 1))
     if len(given) > MAX_CHECKPOINTS:
         raise ValueError(f"there are too many checkpoints: the limit is {MAX_CHECKPOINTS:,}; space them wider")
-    points = {checks.whole("each checkpoint", point) for point in given}
+    points = {checks.whole("each checkpoint", nearest_round(point)) for point in given}
     if max(points, default=0) > rounds:
         raise ValueError(f"the checkpoint {max(points):,} lies beyond the last round, {rounds:,}")
     return sorted(points | {rounds})
@@ -51,6 +58,7 @@ class Result(Measures):
         strategies: For each seat, what it played in each checkpoint's round, floor included:
             (runs, checkpoints, actions).
         seed, first_run: What repeats the match.
+        origins: In a recording, each run's copy and episode.
         trace: If kept, a data frame with a row for each run, round and seat.
         learners: If kept, `learners[seat][run]` is the trained agent.
         joint: If kept, the mean over rounds of the product of the strategies: (runs, *game.shape).
@@ -97,6 +105,8 @@ class Result(Measures):
         """A long table with the columns run, round, seat, agent, metric and value.
 
         A detail appears under seat 0, with a metric for each label, such as "row_share[rock]".
+        A recording adds copy, episode (unless joined) and timestep, which counts the steps of all the environment's
+        entries since it began, as Stable-Baselines3 does.
         """
         import pandas as pd
 
@@ -107,9 +117,16 @@ class Result(Measures):
         seats, metrics, arrays = zip(*(curve for curve in curves if not np.isnan(curve[2]).all()), strict=True)
         run, checkpoint, curve = np.indices((*arrays[0].shape, len(arrays))).reshape(3, -1)
         seat = np.array(seats)[curve]
+        first = np.asarray(self.first_run)
+        columns = {"run": first[run] if first.ndim else first + run}
+        if origins := self.origins:
+            columns["copy"] = origins.copy[run]
+            if origins.episode is not None:
+                columns["episode"] = origins.episode[run]
+            columns["timestep"] = (origins.earlier[run] + self.rounds[checkpoint]) * origins.num_envs
         return pd.DataFrame(
-            {
-                "run": self.first_run + run,
+            columns
+            | {
                 "round": self.rounds[checkpoint],
                 "seat": seat,
                 "agent": np.array(names, object)[seat],

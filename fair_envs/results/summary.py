@@ -39,6 +39,7 @@ def summary(result: Measures) -> Table:
             notes.append(f"result.{name} has {len(labels) - len(shown):,} more")
     if leader := next((name for name in result.details if _is_cut_to_worst(result, name, _DETAIL_ROWS)), None):
         notes.append(f"Those shown have the worst {leader}")
+    notes += [*filter(None, map(result.why_missing, result.metrics))][:1]
     return Table(heads, body, title=title, notes=notes)
 
 

@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from fair_envs.results.measures import Measures, holding_for
 from fair_envs.results.oracle import ORACLE
 from fair_envs.results.standings import Standing, best_first, standings
 from fair_envs.results.statistics import Estimate, half_width
-from fair_envs.results.wording import even_format, has_width, latex, number, stated_range, with_interval
+from fair_envs.results.wording import even_format, has_width, latex, number, numbered_apart, stated_range, with_interval
 
 __all__ = ["Entrant", "Ranking", "Table", "aligned", "estimate", "number", "ranking", "ranking_table", "with_interval"]
 
@@ -174,17 +175,28 @@ def ranking(results: Sequence[Measures], metric: str | None = None, seat: int | 
     against = [_listed(r.names, seats) for r, seats in zip(results, others, strict=True)]
     columns = {"game": games} if len(set(games)) > 1 or stated_range(games[0]) else {}
     columns |= {"against": against} if len(set(against)) > 1 else {}
-    entrants = []
+    names, entrants = _told_apart(names, results, seat, list(zip(games, against, strict=True))), []
     for index in best_first(found, metric):
         bound = holding_for(results[index].bound(metric, seat), seat)
         words = {heading: texts[index] for heading, texts in columns.items()}
         figures = {"proved bound": float(bound.values[-1]) if bound else math.nan}
         entrants.append(Entrant(names[index], found[index], f"{len(finals[index]):,}", words, figures))
     measures = dict.fromkeys(metrics.spoken(metric, result.game.regret_name) for result in results)
-    table = ranking_table(entrants, metrics.with_seat(" or ".join(measures), metric, seat), metric)
+    notes = [*filter(None, dict.fromkeys(result.why_missing(metric) for result in results))]
+    table = ranking_table(entrants, metrics.with_seat(" or ".join(measures), metric, seat), metric, notes=notes)
     made = Ranking(table)
     made.table, made.standings = table, found
     return made
+
+
+def _told_apart(names: list[str], results: Sequence[Measures], seat: int | str, settings: list[Any]) -> list[str]:
+    """Namesakes are numbered if their classes differ, or if no other column would tell their rows apart."""
+    keys, counts = list[Any](), Counter[Any]()
+    for name, result, setting in zip(names, results, settings, strict=True):
+        kind = type(result.agents[0 if isinstance(seat, str) else int(seat)])
+        counts[name, kind, setting] += 1
+        keys.append((kind, counts[name, kind, setting]))
+    return numbered_apart(names, keys)
 
 
 def _usual_metric(results: Sequence[Measures], others: Sequence[Sequence[int]]) -> str:

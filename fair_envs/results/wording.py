@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 
 from fair_envs import markup
 from fair_envs.results.statistics import Estimate
@@ -20,6 +21,13 @@ _GREEK = {
 def latex(text: str) -> str:
     """A name for LaTeX. Settings are often named by Greek letters, which pdfLaTeX has only as mathematics."""
     return markup.latex_text(text).translate(_GREEK)
+
+
+def numbered_apart(names: Iterable[str], keys: Iterable[Hashable]) -> list[str]:
+    """The names, with " #2" and so on where one is shared by things whose keys differ."""
+    seen: dict[str, dict[Hashable, int]] = defaultdict(dict)
+    places = [(name, seen[name].setdefault(key, len(seen[name]) + 1)) for name, key in zip(names, keys, strict=True)]
+    return [f"{name} #{place}" if place > 1 else name for name, place in places]
 
 
 def number(value: float) -> str:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from fair_envs.results.statistics import Estimate, clustered, sample_interval
 from fair_envs.results.tables import aligned, number, with_interval
 from fair_envs.search.conditions import PICKING, REPORTING, Planned, conditions_in, halves, planned_for
 from fair_envs.search.halving import Candidate, Trials, halved
-from fair_envs.search.space import Settings, candidates_in, maker
+from fair_envs.search.space import Settings, candidates_in, default_settings, edges, maker
 from fair_envs.storage.cell import clusters
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class Tuning:
             `defaults`, and the score there.
         table: A row for each candidate, the best first: its `settings`, the last `stage` that it played, its
             `score` there, and any `error`. The winner was picked by these scores, so its own flatters it.
+        edges: The winner's settings that are the "lowest" or "highest" tried, so that a wider space may do better.
     """
 
     settings: Settings
@@ -43,13 +44,16 @@ class Tuning:
     score: Estimate
     held_out: "pd.DataFrame"
     table: "pd.DataFrame"
+    edges: dict[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         rows = [list(self.held_out)]
         rows += [[*row[:3], *map(number, row[3:])] for row in self.held_out.itertuples(index=False)]
+        remarks = "".join(f"\nIts {name} is the {end} tried, so widen the space" for name, end in self.edges.items())
         return (
             f"{self.agent!r} is the best of {len(self.table):,} candidates. "
             f"Held out, it scores {with_interval(self.score)}, where the defaults score 1\n{aligned(rows, left=3)}"
+            f"{remarks}"
         )
 
 
@@ -87,7 +91,8 @@ def tune(
     """
     make, seed, halving = maker(agent), checks.seed(seed), checks.whole("halving", halving)
     drawing, splitting = np.random.default_rng(seed).spawn(2)
-    tried, defaults = candidates_in(space, candidates, drawing), make()
+    usual = default_settings(agent)
+    tried, defaults = candidates_in(space, candidates, drawing, usual), make()
     rounds = list(rounds) if isinstance(rounds, Iterator) else rounds
     parts = [
         planned_for(defaults, part, opponents, rounds, metric, seed) for part in (games, held_out) if part is not None
@@ -97,7 +102,9 @@ def tune(
         runs = math.ceil(_USUAL_RUNS / len({cell.game.title for cell, _ in picked_on}))
     runs = checks.whole("runs", runs, most=10**6)
     standing = halved(make, tried, Trials(conditions_in(picked_on), runs, PICKING, workers), halving, progress)
-    return _reported(standing, defaults, reported_on, Trials(conditions_in(reported_on), runs, REPORTING, workers))
+    found = _reported(standing, defaults, reported_on, Trials(conditions_in(reported_on), runs, REPORTING, workers))
+    found.edges = edges(found.settings, tried, usual)
+    return found
 
 
 def _reported(standing: list[Candidate], defaults: Agent, planned: Planned, trials: Trials) -> Tuning:

@@ -53,9 +53,9 @@ class WorstCase:
 
     def __repr__(self) -> str:
         others = f"{len(self.random)} random games, whose median is {number(float(np.median(self.random)))}"
-        return (
-            f"{self.game}: {self.measure} {with_interval(self.estimate)}, worse than {self.worse_than:.0%} of {others}"
-        )
+        found = f"{self.game}: {self.measure} {with_interval(self.estimate)}"
+        doubt = ". More runs or generations may find a worse one" * (self.worse_than < 1)
+        return f"{found}, worse than {self.worse_than:.0%} of {others}{doubt}"
 
 
 def worst_case(
@@ -63,7 +63,7 @@ def worst_case(
     opponent: Any = None,
     like: Any = "biased_rps",
     rounds: float = 10_000,
-    runs: int = 4,
+    runs: int = 32,
     seed: int = 0,
     *,
     population: int = 48,
@@ -78,7 +78,8 @@ def worst_case(
 
     Args:
         agent, opponent, like, metric: One agent, opponent (or "self"), game and metric, as `compare` takes them.
-        runs: For each game in each generation.
+        runs: For each game in each generation. One run often varies as much as the games do, so with few the
+            search follows luck.
         population, generations: The search plays their product of games.
         workers, progress: As for `play`.
     """

@@ -290,3 +290,9 @@ class NeedsPayoffs(Says):
 def test_bad_arguments_name_their_cause(arguments, message):
     with pytest.raises(ValueError, match=message):
         play(**{"game": GAME, "agents": PAIR, "rounds": 10} | arguments)
+
+
+def test_the_frame_has_each_runs_own_number():
+    result = play(GAME, PAIR, 5, runs=2, first_run=[5, 9], keep="trace")
+    assert result.to_frame().run.unique().tolist() == result.trace.run.unique().tolist() == [5, 9]
+    assert_same(play(GAME, PAIR, 5, runs=2, first_run=result.first_run), result, slice(None))

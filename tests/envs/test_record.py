@@ -8,7 +8,16 @@ import numpy as np
 import pettingzoo
 import pytest
 
-from fair_envs import GroupwiseGame, RecordRegret, make_parallel_vec, make_self_play_env, make_vec_env, play
+from fair_envs import (
+    GroupwiseGame,
+    RecordRegret,
+    load_game,
+    make_parallel_vec,
+    make_self_play_env,
+    make_vec_env,
+    play,
+    ranking,
+)
 from fair_envs.opponents import Fixed, Replay
 
 FAIR, ZOO = "FairZeroSum-v0", "fair_envs/fair_zero_sum-v0"
@@ -127,3 +136,47 @@ def test_another_environment_is_refused():
             RecordRegret(env)
     with pytest.raises(ValueError, match="no round"):
         RecordRegret(gym.make(FAIR)).result()
+
+
+@pytest.mark.parametrize("kind", ["ours", "dummy", "self-play"])
+def test_the_frame_places_each_run_in_the_training(kind):
+    env = vec_env(kind)
+    ends = env.result().to_frame().query("round == 6").drop_duplicates("run")
+    steps = 6 * env.num_envs
+    expected = [[0, 0, steps], [1, 0, steps], [0, 1, 2 * steps], [1, 1, 2 * steps]]
+    assert ends[["copy", "episode", "timestep"]].to_numpy().tolist() == expected
+    joined = env.result(joined=True).to_frame()
+    assert "episode" not in joined and (joined.timestep == joined["round"] * env.num_envs).all()
+
+
+def test_an_episode_that_is_left_out_still_counts_as_time():
+    env = RecordRegret(gym.make(FAIR, **ALONE))
+    for moves in (MOVES[:2], MOVES):
+        env.reset(seed=0)
+        for move in moves:
+            env.step(move)
+    frame = env.result().to_frame()
+    assert set(frame.episode) == {1} and (frame.timestep == 2 + frame["round"]).all()
+
+
+def test_missing_exploitability_is_explained():
+    result, remedy = vec_env("self-play").result(), 'actions="mixed", or seat the model in play'
+    assert remedy in str(result) and remedy in ranking([result]) and remedy not in str(play("biased_rps", "uniform", 2))
+    with pytest.raises(ValueError, match=remedy):
+        result.plot("exploitability")
+
+
+def test_make_vec_env_takes_the_librarys_arguments():
+    library = pytest.importorskip("stable_baselines3.common.env_util")
+
+    def rewards(make, **more):
+        env = make(FAIR, n_envs=3, seed=4, env_kwargs={"horizon": 6, "seat": 1}, **more)
+        env.reset()
+        return [env.step(np.array([move] * 3))[1].tolist() for move in MOVES * 2]
+
+    assert rewards(make_vec_env) == rewards(library.make_vec_env)
+    assert make_self_play_env(FAIR, n_envs=3, seed=0).num_envs == 6
+    assert make_vec_env(FAIR, game="random_matrix", seed=3).get_attr("game") == [load_game("random_matrix", seed=3)]
+    for mistake, message in [({"copies": 2}, "only one"), ({"horizon": 5}, "twice"), ({"monitor_dir": "a"}, "VecMon")]:
+        with pytest.raises(TypeError, match=message):
+            rewards(make_vec_env, **mistake)

@@ -85,7 +85,10 @@ def test_agents_that_played_other_games_are_no_rivals(tmp_path):
 
 def test_the_latex_has_plain_headings_and_even_precision(found):
     lines = found.to_latex(alpha=0.3).splitlines()
-    assert lines[2:4] == [r"\toprule", r" & random matrix(alpha=0.3) \\"] and lines[-2] == r"\bottomrule"
+    assert (
+        lines[2:4] == [r"\toprule", r" & \multicolumn{2}{c}{random matrix(alpha=0.3)} \\"]
+        and lines[-2] == r"\bottomrule"
+    )
     means = [line.split(" & ")[1].removeprefix(r"\textbf{").split("\\")[0].rstrip("}") for line in lines[-4:-2]]
     assert len({len(mean.partition(".")[2]) for mean in means}) == 1 and r"\textbf" in lines[-3]
 
@@ -114,3 +117,14 @@ def test_values_are_selected_by_any_list(found):
     assert found.select(seed=np.arange(3)).cells == found.select(seed=[0, 1, 2]).cells
     with pytest.raises(ValueError, match="seed lists no values"):
         found.select(seed=[])
+
+
+def test_the_latex_has_the_exponents_and_any_horizons(found):
+    def table(**where):
+        lines = found.to_latex(alpha=0.3, agent="exp3_ix", **where).splitlines()
+        return [lines[index].removesuffix(r" \\").split(" & ")[1:] for index in (-5, -3)]
+
+    heads, row = table(horizon="all")
+    assert heads == ["100 rounds", "1,000 rounds", "exponent"] and table(horizon=[100, 1000]) == [heads, row]
+    assert float(row[2].split()[0]) == round(found.pooled().exponent("exp3_ix", alpha=0.3).value, 2)
+    assert table() == [heads[1:], row[1:]] and table(horizon=100) == [heads[:1], row[:1]]

@@ -131,3 +131,17 @@ def test_a_ranking_is_text_html_and_latex_and_names_stay_text(made):
 def test_too_many_checkpoints_are_refused_without_being_listed(endless):
     with pytest.raises(ValueError, match="too many checkpoints"):
         play("pennies", "uniform", 1e12, checkpoints=endless)
+
+
+def test_namesakes_are_numbered_apart():
+    own = type("Fixed", (Fixed,), {})([1, 0, 0])
+    ours, name = Fixed([1, 0, 0]), repr(own)
+
+    def names(*matches):
+        results = [play("biased_rps", list(players), 5, runs=2) for players in matches]
+        return sorted(row[1] for row in ranking(results).table.body)
+
+    assert names((own, "uniform"), (ours, "uniform")) == [name, f"{name} #2"]
+    assert names((ours, "uniform"), (ours, "equilibrium")) == [name, name]
+    meeting = play("biased_rps", [own, ours], 5)
+    assert meeting.names == [name, f"{name} #2"] and not meeting.is_self_play

@@ -112,3 +112,18 @@ def test_held_out_games_of_one_seed_count_once():
     assert score(action_names={"sweep": [[list(names)] * 2 for names in ("abc", "def", "ghi")]}) == pytest.approx(
         score()
     )
+
+
+def test_the_defaults_spelled_out_are_no_second_candidate():
+    assert tune(leaning, {"top": [0.1, 0.5]}, TOP, "uniform", 10, runs=2).table.settings.tolist() == [{}, {"top": 0.1}]
+    fixed = {"name": leaning, "top": 1.0}
+    assert tune(fixed, {"top": [0.5, 1]}, TOP, "uniform", 10, runs=2).table.settings.tolist() == [{}, {"top": 0.5}]
+
+
+def test_a_winner_at_the_edge_of_the_space_is_remarked_on():
+    def found(*offsets):
+        return tune(lambda offset=5: leaning(1 - abs(offset - 2) / 10), {"offset": offsets}, TOP, "uniform", 10, 2)
+
+    assert found(3, 4).edges == {"offset": "lowest"} and "offset is the lowest tried" in str(found(3, 4))
+    assert found(-5, -3).edges == {"offset": "highest"}  # the default
+    assert found(1, 2).edges == {} and "tried" not in str(found(1, 2))

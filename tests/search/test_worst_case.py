@@ -1,5 +1,7 @@
 """`worst_case` comes near a known maximum, and its figure holds on other seeds."""
 
+import dataclasses
+
 import pytest
 
 from fair_envs import load_game, play, worst_case
@@ -38,3 +40,9 @@ def test_the_command_saves_the_game(tmp_path, capsys):
     assert main([*words.split(), str(tmp_path / "worst.json")]) == 0
     found = worst_case("uniform", "uniform", load_game("mixed2", alpha=0.1), 5, population=5, generations=2)
     assert load_game(tmp_path / "worst.json") == found.game and str(found) in capsys.readouterr().out
+
+
+def test_the_default_search_sees_through_the_noise_of_single_runs():
+    found = worst_case("tsallis_inf", "informed_hedge", rounds=100)
+    assert found.worse_than == 1 and "More runs" not in str(found)
+    assert "More runs" in str(dataclasses.replace(found, worse_than=0.9))

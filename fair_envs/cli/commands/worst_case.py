@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_game(parser)
     parser.add_argument("--against", dest="opponent", metavar="OPPONENT", help="or self (default: the usual one)")
     parser.add_argument("--rounds", type=float, help="the horizon (default: 10,000)")
-    parser.add_argument("--runs", type=int, help="for each game in each generation (default: 4)")
+    parser.add_argument("--runs", type=int, help="for each game in each generation (default: 32)")
     parser.add_argument("--population", type=int, help="games in a generation (default: 48)")
     parser.add_argument("--generations", type=int, help="(default: 30)")
     parser.add_argument("--metric", help="what to make worst (default: regret, or the family's measure of self-play)")
