@@ -33,10 +33,10 @@ class Recency(fair_envs.CompiledAgent):
 seen = {"name": "random_matrix", "seed": range(32)}
 unseen = {"name": "random_matrix", "seed": range(100, 164)}
 
-# Every entrant is tuned alike: on the same games and runs, over its default and four more values of one setting.
-factors = [0.1, 0.3, 3, 10]
+# Every entrant is tuned alike: on the same games and runs, over its default and six more values of one setting.
+factors = [0.01, 0.03, 0.1, 0.3, 3, 10]
 spaces = {
-    Recency: {"step": [0.01, 0.03, 0.3, 1]},
+    Recency: {"step": [0.0003, 0.001, 0.003, 0.01, 0.03, 0.3]},
     "exp3_ix": {"scale": factors},
     "anchored_matching": {"scale": factors},
 }

@@ -103,7 +103,7 @@ def _hears_its_feedback(trial: _Trial) -> str | None:
 
 def _repeats(trial: _Trial) -> str | None:
     runs = _BATCH if trial.agent.is_batched else 1
-    if not _same(trial.play(runs=runs), trial.play(runs=runs, checkpoints=[7]), trial.seat):
+    if not _same(trial.play(runs=runs), trial.play(runs=runs, checkpoints=[min(7, trial.rounds)]), trial.seat):
         return "plays differently given the same seed: draw from seat.rng alone, and keep state on self, set in start"
     return None
 

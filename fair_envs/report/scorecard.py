@@ -86,12 +86,12 @@ def _every_test(cells: Sequence[Cell]) -> list[list[int]]:
 
 
 def growth(selection: Selection, seat: SeatChoice = None) -> Callable[[Cell, str], Estimate]:
-    """What gives the exponent, as printed, of the agent with a title, in a scored cell's contest and metric."""
+    """What gives the exponent of the agent with a title, in a scored cell's contest and metric."""
     series = {(cells[0].contest, cells[0].agent.title): cells for cells in selection.series()}
 
     def exponent(cell: Cell, agent: str) -> Estimate:
         cells = series.get((cell.contest, agent), []) if declared(cell.metric).is_power else []
-        return selection.fit(cells, cell.metric, seat).rounded(2) if len(cells) > 1 else NOTHING
+        return selection.fit(cells, cell.metric, seat) if len(cells) > 1 else NOTHING
 
     return exponent
 
@@ -128,7 +128,10 @@ def rankings(selection: Selection) -> Iterator[Table]:
         entrants = []
         for score in best_first(column):
             cell = score.cell
-            figures: dict[str, Entry] = {"exponent": exponent(cell, cell.agent.title), "proved bound": score.bound}
+            figures: dict[str, Entry] = {
+                "exponent": exponent(cell, cell.agent.title).rounded(2),
+                "proved bound": score.bound,
+            }
             words, status = feedback_words(selection, cell), "" if cell.status == "done" else cell.status
             entrants.append(Entrant(cell.agent.title, score.standing, score.sample, words, figures, status))
         cell = column[0].cell

@@ -126,5 +126,5 @@ def test_the_latex_has_the_exponents_and_any_horizons(found):
 
     heads, row = table(horizon="all")
     assert heads == ["100 rounds", "1,000 rounds", "exponent"] and table(horizon=[100, 1000]) == [heads, row]
-    assert float(row[2].split()[0]) == round(found.pooled().exponent("exp3_ix", alpha=0.3).value, 2)
+    assert float(row[2].split()[0]) == pytest.approx(found.pooled().exponent("exp3_ix", alpha=0.3).value, abs=1e-3)
     assert table() == [heads[1:], row[1:]] and table(horizon=100) == [heads[:1], row[:1]]
