@@ -22,6 +22,8 @@ def shown(value: Any) -> str:
     """A value, short enough for an error message."""
     if isinstance(value, numbers.Rational) and max(abs(int(value.numerator)), int(value.denominator)) > 10**30:
         return f"{Context(prec=3, Emax=MAX_EMAX).divide(int(value.numerator), int(value.denominator)):e}"
+    if isinstance(shape := getattr(value, "shape", None), tuple) and hasattr(value, "iloc"):
+        return f"a {type(value).__name__} of shape {shape}"
     try:
         return text if len(text := repr(value)) <= 200 else f"{text[:197]}..."
     except ValueError:  # Python refuses to print the longest integers
@@ -90,8 +92,9 @@ def flag(name: str, value: Any) -> bool:
 def unknown(kind: str, name: Any, known: Iterable[Any]) -> ValueError:
     """The error for a name that is not among `known`, suggesting the nearest."""
     names = [str(each) for each in known]
-    nearest = difflib.get_close_matches((name if isinstance(name, str) else shown(name)).lower(), names, n=1)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    lowered = {each.lower(): each for each in names}
+    nearest = difflib.get_close_matches((name if isinstance(name, str) else shown(name)).lower(), lowered, n=1)
+    hint = f" Did you mean {lowered[nearest[0]]!r}?" if nearest else ""
     error = ValueError(f"unknown {kind} {shown(name)}.{hint} Choose from: {', '.join(names) or '(none)'}")
     vars(error).update(name=name, known=names)  # for a caller that knows more names
     return error

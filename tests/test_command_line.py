@@ -18,7 +18,7 @@ def test_solve_prints_the_solution(capsys):
     assert all(text in printed for text in ("0.490625", "0.009375", "paper", "0.5875", "no strict saddle"))
     for option in (["alpha=0.8"], ["--alpha", "0.8"]):
         main(["solve", "mixed2", *option])
-        assert "0.44\n" in capsys.readouterr().out
+        assert "\n0.44 " in capsys.readouterr().out
 
 
 def test_list_shows_every_game_and_agent(capsys):

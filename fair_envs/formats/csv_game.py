@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fair_envs.formats import group_table, payoff_matrix
-from fair_envs.formats.sheet import Sheet
+from fair_envs.formats.sheet import Fillers, Sheet
 from fair_envs.formats.text import Stored
 
 
@@ -25,7 +25,7 @@ def parse(
 ) -> Stored:
     if family == "partial_monitoring":
         raise ValueError("a partial-monitoring game has two matrices, which a CSV file cannot hold; write it as JSON")
-    sheet = Sheet(text, delimiter, decimal, missing=missing, constant_sum=constant_sum)
+    sheet = Sheet(text, delimiter, decimal, Fillers(missing, constant_sum))
     chosen = group_columns is not None or loss_columns is not None
     if family == "groupwise" or chosen or (labels is None and group_table.is_one(sheet, family)):
         if constant_sum is not None or (chosen and (labels or payoff_column)):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from fair_envs import checks
 from fair_envs.atomic import replacing
-from fair_envs.formats import csv_game, json_game, nfg
+from fair_envs.formats import csv_game, frames, json_game, nfg
 from fair_envs.formats.text import Stored, line_at
 
 MAX_BYTES = 500_000_000
@@ -41,14 +41,19 @@ def _format_of(path: Path) -> Format:
     return _FORMATS[path.suffix.lower()]
 
 
-def reading_options(path: str | PathLike[str]) -> list[str]:
-    """The options that say how to read this file, as opposed to those of the game in it."""
-    parameters = checks.parameters(_format_of(Path(path)).parse).values()
-    return ["encoding", *(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)]
+def reading_options(source: Any) -> list[str]:
+    """The options that say how to read this file or data frame, as opposed to those of the game in it."""
+    parameters = checks.parameters(csv_game.parse if frames.is_frame(source) else _format_of(Path(source)).parse)
+    return ["encoding", *(each.name for each in parameters.values() if each.kind is each.KEYWORD_ONLY)]
 
 
-def read(path: str | PathLike[str], family: str | None = None, encoding: str | None = None, **options: Any) -> Stored:
-    """The game in a file, named after the file if it holds no name. `family` settles what the file leaves open."""
+def read(path: Any, family: str | None = None, encoding: str | None = None, **options: Any) -> Stored:
+    """The game in a file, named after the file if it holds no name. `family` settles what the file leaves open.
+
+    A data frame is read as a CSV file would be.
+    """
+    if frames.is_frame(path):
+        return frames.parse(path, family, **options)
     file = Path(path).expanduser()
     if not file.is_file():
         raise FileNotFoundError(f"there is no game file {path}")

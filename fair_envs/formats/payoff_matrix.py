@@ -8,6 +8,8 @@ import numpy as np
 
 from fair_envs import checks
 from fair_envs.formats import match_ups, note
+from fair_envs.formats.gaps import Gaps
+from fair_envs.formats.match_ups import key
 from fair_envs.formats.sheet import Row, Sheet, guarded, is_gap, is_number, is_word, label
 from fair_envs.formats.text import Numbers
 
@@ -35,23 +37,23 @@ def parse(sheet: Sheet, labels: str | None, payoff_column: str | None) -> dict[s
     beside = range(2, width) if side == 1 < width - 1 else (column for column in range(width) if column != side)
     columns = [column for column in beside if not is_headed or any(row.at(column) for row in rows)]  # not spacers
     if labels == "shared":
-        shared = {row.at(side or 0).casefold() for row in body} & {header.at(each).casefold() for each in columns}
-        body = [row for row in body if row.at(side or 0).casefold() in shared]
-        columns = [column for column in columns if header.at(column).casefold() in shared]
+        shared = {key(row.at(side or 0)) for row in body} & {key(header.at(each)) for each in columns}
+        body = [row for row in body if key(row.at(side or 0)) in shared]
+        columns = [column for column in columns if key(header.at(column)) in shared]
     if not body or not columns:
         raise ValueError(f"it has no payoffs{' under shared labels' * (labels == 'shared')} up to row {rows[-1].line}")
     corner, own = ("", []) if side is None else (header.at(side), [label(row.at(side)) for row in body])
     if is_headed and columns[-1] >= len(header.cells):
         raise header.error(len(header.cells), ", though there are entries below it")
     names = [own, [label(header.at(column)) for column in columns]]
-    gaps = np.isnan(payoffs := sheet.numbers(body, columns))
-    gaps[gaps] = [is_gap(body[row].at(columns[place])) for row, place in np.argwhere(gaps).tolist()]
-    for_gaps = match_ups.fill_from_opposites(payoffs, names, gaps, sheet.constant_sum)
+    blank = np.isnan(payoffs := sheet.numbers(body, columns))
+    blank[blank] = [is_gap(body[row].at(columns[place])) for row, place in np.argwhere(blank).tolist()]
+    (gaps := Gaps(payoffs, names, sheet.fillers, blank)).fill_from_opposites()
     if labels is None and not note.is_note(corner):
         _refuse_lookalikes(payoffs, names, header, body, columns, side or 0)
-    payoffs = sheet.filled(
-        payoffs, body, columns, f" (if it belongs to labels, {_CHOOSE})" * (labels is None), for_gaps
-    )
+    doubt = f" (if it belongs to labels, {_CHOOSE})" * (labels is None)
+    sheet.filled(np.where(gaps.are_blank, 0, payoffs), body, columns, doubt)  # raises for any bad cell
+    gaps.fill_rest(lambda row, place: f"{body[row].error(columns[place], doubt * (columns[place] == 0))}: ")
     settings = note.parse(corner, header.line)[1] or {"players": _players(corner)}
     return settings | {"payoffs": payoffs, "action_names": [each if any(each) else None for each in names]}
 
@@ -70,7 +72,11 @@ def _long_form(sheet: Sheet, rows: list[Row], width: int, named: list[int], chos
     known = {label(header.at(each)) or str(each + 1): each for each in range(first, width) if each not in named}
     if not body or (len(known) != 1 and chosen is None):
         raise ValueError(f"each row must be a pairing with one payoff. Pass payoff_column= with one of {list(known)}")
-    return match_ups.pivoted(sheet, body, named, known[checks.one_of("column", str(chosen or min(known)), known)])
+    column = known[checks.one_of("column", str(chosen or min(known)), known)]
+    payoffs, names = match_ups.pivoted(sheet, body, named, column)
+    (gaps := Gaps(payoffs, names, sheet.fillers)).fill_from_opposites()
+    gaps.fill_rest()
+    return {"payoffs": payoffs, "action_names": names}
 
 
 def _below_titles(rows: list[Row], delimiter: str) -> list[Row]:

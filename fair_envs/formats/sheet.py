@@ -69,18 +69,29 @@ def _filler(name: str, given: float | str | None) -> float | None:
     return None if value is None else checks.real(name, value)
 
 
+class Fillers:
+    """What fills gaps: `missing` and `constant_sum`, given as numbers or spelled as cells are."""
+
+    def __init__(self, missing: float | str | None = None, constant_sum: float | str | None = None) -> None:
+        self._given = {"missing": missing, "constant_sum": constant_sum}
+        self.missing, self.constant_sum = (_filler(name, given) for name, given in self._given.items())
+        self.are_percentages = False
+
+    def among_percentages(self) -> None:
+        self.are_percentages = True
+        for name, given in self._given.items():
+            if abs(value := getattr(self, name) or 0) > 1 and not str(given).endswith("%"):
+                raise ValueError(f"among percentages, {name}={value:g} is {100 * value:g}%; write {name}='{value:g}%'")
+
+
 class Sheet:
-    """The rows of a delimited text that are not blank. `head` holds the first few.
+    """The rows of a delimited text that are not blank. `head` holds the first few."""
 
-    The `fillers` of gaps, `missing` and `constant_sum`, are numbers, or are spelled as cells are.
-    """
-
-    def __init__(self, text: str, delimiter: str | None, decimal: str | None, **fillers: float | str | None) -> None:
+    def __init__(self, text: str, delimiter: str | None, decimal: str | None, fillers: Fillers) -> None:
         if delimiter is not None and not (isinstance(delimiter, str) and len(delimiter) == 1):
             raise ValueError(f"delimiter must be one character, not {delimiter!r}")
         self.decimal = checks.one_of("decimal mark", decimal, (None, ".", ","))
-        self._fillers = fillers
-        self.missing, self.constant_sum = (_filler(name, fillers.get(name)) for name in ("missing", "constant_sum"))
+        self.fillers = fillers
         self._data, self._marks = text.encode(), set[str]()
         # csv.Sniffer takes the comma in 0,5;0,25 for the delimiter, so take the first that finds most rows' numbers.
         counts = {each: self._numeric_rows(each) for each in _DELIMITERS}
@@ -111,18 +122,11 @@ class Sheet:
             with contextlib.suppress(ValueError):
                 return np.asarray_chkfinite([float(cell.replace(",", ".")) for cell in cells]).reshape(shape)
         if any(cell.endswith("%") and is_number(cell) for cell in cells):
-            self._refuse_bare_percentages()
+            self.fillers.among_percentages()
         values = {c: value_of(c) for c in set(cells) if not (found := _THOUSANDS.search(c)) or found[1] == mark}
         return np.array([*map(values.get, cells)], float).reshape(shape)
 
-    def _refuse_bare_percentages(self) -> None:
-        for name, given in self._fillers.items():
-            if given is not None and not isinstance(given, str) and abs(given) > 1:
-                raise ValueError(f"among percentages, {name}={given:g} is {100 * given:g}%; write {name}='{given:g}%'")
-
-    def filled(
-        self, values: Numbers, rows: Sequence[Row], columns: Sequence[int], advice: str = "", for_gaps: str = FILL_GAPS
-    ) -> Numbers:
+    def filled(self, values: Numbers, rows: Sequence[Row], columns: Sequence[int], advice: str = "") -> Numbers:
         """Put `missing` in the gaps among `numbers`. Any other NaN is an error, with `advice` if it may be a label."""
         for index, place in np.argwhere(np.isnan(values)).tolist():
             row, column = rows[index], columns[place]
@@ -132,10 +136,10 @@ class Sheet:
             elif is_number(re.sub(r"[.,'\s](?=[0-9]{3})", "", cell)):
                 problem = "; write numbers without thousands separators"
             elif is_gap(cell):
-                problem += f". {for_gaps}"
-            if self.missing is None or not is_gap(cell):
+                problem += f". {FILL_GAPS}"
+            if self.fillers.missing is None or not is_gap(cell):
                 raise row.error(column, problem + advice * (column == 0 or (index == 0 and is_word(cell))))
-        return np.nan_to_num(values, nan=self.missing or 0)
+        return np.nan_to_num(values, nan=self.fillers.missing or 0)
 
     def plain_table(self, sample: list[Row], columns: list[int], readers: dict[int, Any]) -> Numbers | None:
         """The quick way from `sample` to the end, if `columns` are full of plain decimals and no reader gives None."""

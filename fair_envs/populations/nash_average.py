@@ -11,6 +11,7 @@ from fair_envs.engine.numerics import Numbers
 from fair_envs.games.minimax import solve_games
 
 _TIE = 1e-9  # of the largest advantage
+_ROUNDING = 1e-12
 
 
 def nash_average(advantages: Numbers) -> tuple[Numbers, Numbers]:
@@ -21,7 +22,10 @@ def nash_average(advantages: Numbers) -> tuple[Numbers, Numbers]:
     game = advantages[np.ix_(rows, columns)] / unit
     (value,), (p,), (q,) = solve_games(game[None])
     p, q = _most_entropy(game - value, p, q), _most_entropy(value - game.T, q, p)
-    return advantages[:, columns] @ q - unit * value, unit * value - p @ advantages[rows]
+    found = advantages[:, columns] @ q - unit * value, unit * value - p @ advantages[rows]
+    for own in found:
+        own[np.abs(own) < _ROUNDING * unit] = 0
+    return found
 
 
 def _most_entropy(gains: Numbers, own: Numbers, other: Numbers) -> Numbers:

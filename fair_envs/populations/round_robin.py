@@ -1,6 +1,5 @@
 """A tournament: every pair of agents in both seatings, played as one experiment."""
 
-import math
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,8 @@ import numpy as np
 from fair_envs.engine.numerics import Numbers
 from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
-from fair_envs.populations.rating import ALPHA, POPULATION, RATINGS, Method, rated_by_seat, rated_together, refuse_gaps
+from fair_envs.populations.entries import are_win_rates, are_win_rates_by_seat
+from fair_envs.populations.rating import INTENSITY, POPULATION, Method, rated_by_seat, rated_together, refuse_gaps
 from fair_envs.results.tables import Table
 from fair_envs.results.wording import number
 from fair_envs.seats.admission import CannotPlayError
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from fair_envs.experiments import Comparison
+    from fair_envs.populations.frame import Ratings
 
 _METRIC = "mean_payoff"
 
@@ -99,7 +100,15 @@ class Tournament:
     @property
     def payoffs(self) -> "pd.DataFrame":
         """The row's mean payoff a round against the column. Unless the game is symmetric, the row is in seat 0."""
-        return self._frame(self._both_seatings(), self.names) if self.is_symmetric else self.payoffs_in(0)
+        frame = self._frame(self._both_seatings(), self.names) if self.is_symmetric else self.payoffs_in(0)
+        if self._entries() == "payoffs":
+            frame.attrs["entries"] = "payoffs"  # so that `ratings` need not guess
+        return frame
+
+    def _entries(self) -> str:
+        if self.is_symmetric:
+            return "win_rates" if are_win_rates(self._both_seatings().mean(axis=0)) else "payoffs"
+        return "win_rates" if are_win_rates_by_seat(*self._runs.mean(axis=0)) else "payoffs"
 
     def payoffs_in(self, seat: int) -> "pd.DataFrame":
         """The mean payoff a round of the row, in this seat, against the column in the other."""
@@ -114,15 +123,22 @@ class Tournament:
 
         return pd.DataFrame(runs.mean(axis=0), pd.Index(names[0], name="agent"), pd.Index(names[1], name="opponent"))
 
-    def ratings(self, *, alpha: float = ALPHA, population: int = POPULATION) -> "pd.DataFrame":
+    def ratings(self, *, intensity: float = INTENSITY, population: int = POPULATION) -> "Ratings":
         """As `fair_envs.ratings`, with intervals. Unless the game is symmetric, the index is (seat, agent)."""
-        return self._rated(Method.checked(alpha, population))
+        return self._rated(Method.checked(intensity, population, None))
 
-    def _rated(self, method: Method) -> "pd.DataFrame":
+    def _rated(self, method: Method) -> "Ratings":
         refuse_gaps(self._runs[:, 0].sum(axis=0), *self.names)
         if self.is_symmetric:
-            return rated_together(self._both_seatings(), self.names[0], method)
-        return rated_by_seat(self._runs, self.names, method)
+            found = rated_together(self._both_seatings(), self.names[0], method._replace(entries=self._entries()))
+        else:
+            found = rated_by_seat(self._runs, self.names, method)
+        found.attrs["title"] = self._title()
+        return found
+
+    def _title(self) -> str:
+        cell = self.comparison.cells[0]
+        return f"{self.game}, {cell.horizon:,} rounds, {cell.runs:,} runs"
 
     def plot(self, seat: int | None = None, ax: "Axes | None" = None, **style: Any) -> "Axes":
         """Draw `payoffs`, or one seat's, as a heat map. Keywords are Matplotlib's, for `imshow`."""
@@ -136,16 +152,11 @@ class Tournament:
         return ax
 
     def _tables(self) -> list[Table]:
-        cell = self.comparison.cells[0]
-        title = f"{self.game}, {cell.horizon:,} rounds, {cell.runs:,} runs"
         try:
-            found = self._rated(Method(has_intervals=False))
+            return self._rated(Method(has_intervals=False)).exhibit().tables()
         except ValueError as error:
             rows = [[name, *map(number, row)] for name, row in self.payoffs.iterrows()]
-            return [Table([["", *self.names[1]]], rows, title=title, notes=[str(error)])]
-        if self.is_symmetric:
-            return [ratings_table(found, title)]
-        return [ratings_table(found.loc[seat], f"{title}: seat {seat}") for seat in range(2)]
+            return [Table([["", *self.names[1]]], rows, title=self._title(), notes=[str(error)])]
 
     def to_latex(self) -> str:
         """The ratings, as tabulars for the package booktabs."""
@@ -156,17 +167,3 @@ class Tournament:
 
     def _repr_html_(self) -> str:
         return "".join(table._repr_html_() for table in self._tables())
-
-
-def ratings_table(found: "pd.DataFrame", title: str) -> Table:
-    """Ratings for print, the best mean first."""
-    size = np.abs(found[["mean", "worst"]].to_numpy()).max() or 1
-    decimals = 6 - min(0, math.floor(math.log10(size)) + 1)  # so that rounding noise shows as 0, in any units
-    found = found.sort_values("mean", ascending=False, kind="stable").round(decimals).round({"alpha_rank": 6}) + 0.0
-    places = [""] * len(found)
-    if "rank" in found:
-        places = [f"{rank:.0f}{'=' * int((found['rank'] == rank).sum() > 1)}" for rank in found["rank"]]
-    rows = [
-        [place, str(name), *row] for place, (name, *row) in zip(places, found[[*RATINGS]].itertuples(), strict=True)
-    ]
-    return Table([["rank", "agent", *RATINGS]], rows, 2, title)

@@ -5,13 +5,14 @@ f[a] it replaces the submitted action by a. `alpha` is short for floors of alpha
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fair_envs import checks
 from fair_envs.engine.numerics import Numbers, kernel, minimum, take, uniform, where
+from fair_envs.formats.text import number
 
 type Floors = tuple[tuple[float, ...] | None, ...]
 
@@ -40,23 +41,53 @@ def floor_for(index: int, shape: Sequence[int], alpha: float | None, floors: Flo
     return floor_from(np.full(shape[index], share / shape[index]), share)
 
 
-def checked_floors(given: Any, shape: Sequence[int]) -> Floors:
-    """For each seat, a tuple with each action's floor, or None. A lone seat's need not be in a list of its own."""
-    parts = list(given) if isinstance(given, list | tuple) or np.ndim(given) else []
-    is_flat = any(np.isscalar(part) for part in parts)
-    if is_flat and len(shape) == 1:
-        parts = [parts]
-    elif is_flat or len(parts) != len(shape):
-        raise ValueError(
-            f"floors must hold a list, or None, for each of {len(shape)} seats, "
-            f"as in floors=([0.2, 0.1], None), not {given!r}"
-        )
-    return tuple(_checked(f"floors[{index}]", part, shape[index]) for index, part in enumerate(parts))
+def checked_floors(given: Any, shape: Sequence[int], action_names: Any = None) -> Floors:
+    """For each seat, a tuple with each action's floor, or None.
+
+    A seat's floors are a list, one number for every action, or a dict by name. The last two alone are seat 0's, as
+    `alpha` is, and so is a list if there is no other seat.
+    """
+    names = action_names or [range(count) for count in shape]
+    if np.isscalar(given) or _is_by_name(given):
+        parts = [given] + [None] * (len(names) - 1)
+    else:
+        parts = list(given) if isinstance(given, list | tuple) or np.ndim(given) else []
+        is_flat = bool(parts) and all(np.isscalar(part) for part in parts)
+        # Numbers alone could be one for each of seat 0's actions, or in a list the values of a sweep.
+        is_unclear = is_flat and (not isinstance(given, tuple) or len(parts) == len(names[0]))
+        if is_flat and len(names) == 1:
+            parts = [parts]
+        elif is_unclear or len(parts) != len(names):
+            raise ValueError(
+                f"floors must hold a list, a dict by name or None for each of {len(names)} seats, as in "
+                f"floors=([0.2, 0.1], None), or be one number for every row, not {checks.shown(given)}"
+            )
+    return tuple(_checked(f"floors[{index}]", part, names[index]) for index, part in enumerate(parts))
 
 
-def _checked(name: str, given: Any, actions: int) -> tuple[float, ...] | None:
+def _is_by_name(given: Any) -> bool:
+    """A pandas Series counts if its index is of names."""
+    return isinstance(given, Mapping) or (hasattr(given, "items") and all(isinstance(k, str) for k, _ in given.items()))
+
+
+def _share(name: str, given: Any) -> float:
+    """A number, or text such as "2%"."""
+    value = number(given) if isinstance(given, str) else None
+    return checks.real(name, given if value is None else value, 0, 1)
+
+
+def _checked(name: str, given: Any, names: Sequence[Any]) -> tuple[float, ...] | None:
+    actions = len(names)
     if given is None:
         return None
+    if np.isscalar(given):
+        if (each := _share(name, given)) * actions > 1 + _ROUNDING:
+            raise ValueError(f"{actions} actions cannot each have a floor of {each:g}; the most is {1 / actions:g}")
+        given = [each] * actions
+    elif _is_by_name(given):
+        names = [*map(str, names)]
+        named = {checks.one_of("action", str(key), names): _share(f"{name}[{key!r}]", x) for key, x in given.items()}
+        given = [named.get(action, 0.0) for action in names]
     least = checks.table(name, given, 1)
     if len(least) != actions:
         raise ValueError(f"{name} must have an entry for each of the seat's {actions} actions, not {len(least)}")

@@ -132,7 +132,9 @@ def test_files_keep_floors_and_the_range(ending, tmp_path):
         (([0.1, 0.1], None), "each of the seat's 3 actions, not 2"),
         (([0.1, np.nan, 0], None), "finite"),
         ([0.1, 0.1], "for each of 2 seats"),
-        (0.1, "for each of 2 seats"),
+        (0.4, "3 actions cannot each have a floor of 0.4"),
+        ((0.1, 0.1, 0.1), "for each of 2 seats"),
+        ({"3": 0.1}, "unknown action '3'"),
     ],
 )
 def test_bad_floors_name_their_cause(floors, message):
@@ -154,6 +156,28 @@ def test_the_price_is_drawn_under_its_bound():
     curve, own, bound = GAME.plot_price(Figure().subplots(), points=11).lines
     assert (curve.get_ydata() <= bound.get_ydata() + 1e-12).all()
     assert curve.get_ydata()[3] == pytest.approx(own.get_ydata()[0])
+
+
+def test_the_bound_does_not_flatten_the_price():
+    ax = load_game("biased_rps").plot_price(Figure().subplots(), points=5)
+    price, bound = (ax.lines[index].get_ydata().max() for index in (0, -1))
+    assert price < ax.get_ylim()[1] < 2 * price < bound
+
+
+@pytest.mark.parametrize(
+    ("given", "floors"),
+    [
+        (0.02, ((0.02,) * 3, None)),
+        ("2%", ((0.02,) * 3, None)),
+        ((0.02, 0.1), ((0.02,) * 3, (0.1, 0.1))),
+        ((None, 0.1), (None, (0.1, 0.1))),
+        ({"Jund": 0.1}, ((0, 0.1, 0), None)),
+        (({"Jund": 0.1}, {"y": "5%"}), ((0, 0.1, 0), (0, 0.05))),
+        ((pd.Series({"Zoo": 0.3, "Tron": 0.1, "Jund": 0.2}), None), ((0.1, 0.2, 0.3), None)),
+    ],
+)
+def test_floors_by_name_or_for_every_action(given, floors):
+    assert GAME.replace(action_names=[["Tron", "Jund", "Zoo"], ["x", "y"]], floors=given).floors == floors
 
 
 def test_a_pinned_range_keeps_regret_in_step_with_the_payoffs():

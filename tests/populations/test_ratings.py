@@ -17,7 +17,7 @@ CYCLE = pd.DataFrame([[50, 60, 40], [40, 50, 70], [60, 30, 50]], list("ABC"), li
 
 @pytest.mark.parametrize("case", REFERENCE["one_population"])
 def test_alpha_rank_is_open_spiels(case):
-    found = ratings(case["table"], alpha=case["alpha"], population=case["population"])
+    found = ratings(case["table"], entries="payoffs", intensity=case["alpha"], population=case["population"])
     np.testing.assert_allclose(found["alpha_rank"], case["shares"], atol=1e-9)
 
 

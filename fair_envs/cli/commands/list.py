@@ -7,7 +7,7 @@ from fair_envs.cli import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("game", metavar="GAME", nargs="?", help="show who can play this game, and why others cannot")
-    options.add_game_options(parser)
+    options.add_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

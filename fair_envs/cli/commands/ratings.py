@@ -7,12 +7,16 @@ from fair_envs.cli import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="each row's payoff, or win rate, against each column")
-    options.add_game_options(parser)
+    options.add_options(
+        parser,
+        "how to read the table, as constant_sum=100%% or entries=win_rates; and alpha-rank's intensity and population",
+    )
+    options.add_out(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     from fair_envs.populations.rating import ratings
-    from fair_envs.populations.round_robin import ratings_table
 
-    print(ratings_table(ratings(arguments.file, **dict(arguments.options)), arguments.file))
-    return 0
+    found = ratings(arguments.file, **dict(arguments.options))
+    options.save(found, arguments.out, arguments.file)
+    print(found.exhibit())

@@ -8,6 +8,7 @@ from typing import Any
 from fair_envs.cli import options
 
 _MOST_SHOWN = 100
+_OTHER_FLOORS = "Pass alpha=0 for the ordinary game alone, or floors=2% to give each row that much."
 _COVERAGE = {
     "all": "there are no others",
     "extreme": "these are the extreme ones, and any others are mixtures of them",
@@ -17,41 +18,28 @@ _COVERAGE = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_game(parser)
-    parser.add_argument("--alpha", type=float, help="the floor, from 0 to 1")
+    parser.add_argument("--alpha", type=float, help="the sum of the rows' floors, from 0 (none) to 1")
+    options.add_out(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.alpha is not None:
         arguments.options.append(("alpha", arguments.alpha))
+    has_set_floors = not {"alpha", "floors"}.isdisjoint(dict(arguments.options))
     try:
         game = options.chosen_game(arguments, "fair_zero_sum")
     except ValueError:
-        wants_floors = not {"alpha", "floors"}.isdisjoint(dict(arguments.options))
-        if wants_floors or (game := options.chosen_game(arguments)).family != "full_information":
+        if has_set_floors or (game := options.chosen_game(arguments)).family != "full_information":
             raise
-    sections = _fair(game) if game.family == "fair_zero_sum" else _general(game)
-    print(game, *sections, sep="\n\n")
-
-
-def _fair(game: Any) -> Iterator[str]:
-    from fair_envs.results.tables import aligned
-
-    solution, has_vectors = game.solve(), game.floors is not None
-    values = [
-        ["fair value", _shown(solution.value)],
-        ["value without the floor", _shown(solution.unconstrained_value)],
-        ["price of fairness", _shown(solution.price_of_fairness, game.unit)],
-        *([] if has_vectors else [["floor on each row", _shown(game.floor)]]),
-        ["gap", "none (no strict saddle point)" if solution.gap is None else _shown(solution.gap)],
-    ]
-    yield aligned(values, left=2)
-    for seat, (plays, submits) in enumerate(
-        [(solution.row, solution.free_row), (solution.column, solution.free_column)]
-    ):
-        columns = {"plays": plays} | ({"submits": submits} if has_vectors or seat == 0 else {})
-        columns |= {"floor": game.floor_of(seat).least} if has_vectors else {}
-        rows = zip(game.action_names[seat], *(map(_shown, column) for column in columns.values()), strict=True)
-        yield aligned([[game.players[seat], *columns], *rows], left=1 + len(columns))
+        if arguments.out:
+            raise ValueError(f"--out is for constant-sum games of two players, and {game} is none") from None
+        print(game, *_general(game), sep="\n\n")
+        return
+    solution = game.solve()
+    options.save(solution, arguments.out, arguments.game)
+    print(solution)
+    if game.alpha and not has_set_floors:
+        print(f"\nThe floors come from alpha={game.alpha:g}. {_OTHER_FLOORS}")
 
 
 def _general(game: Any) -> Iterator[str]:

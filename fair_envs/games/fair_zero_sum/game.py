@@ -5,14 +5,15 @@ with bandit feedback" (arXiv 2606.01159). The round's protocol and the regret me
 and uneven floors and floors on the columns are our extension.
 """
 
+import dataclasses
 import functools
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fair_envs import checks
+from fair_envs import checks, formats
 from fair_envs.engine.numerics import GAUSSIAN_REACH, Numbers
 from fair_envs.games.fair_zero_sum import solution
 from fair_envs.games.fair_zero_sum.rules import NOISES, SHARES, FairZeroSumRules, tables_for
@@ -38,11 +39,13 @@ class FairZeroSumGame(Game):
 
     Args:
         payoffs: The row player's mean payoffs, shaped (m, n). If any lies outside [0, 1], agents see them
-            mapped onto that range. A data frame's labels become the actions' names.
+            mapped onto that range. A data frame's labels become the actions' names, and its text and gaps are read
+            as a file's are.
         alpha: Short for a floor of alpha / m on each row, and none on the columns. Without `floors` it is 0.3.
         noise: "bernoulli" (the two ends of the range), "gaussian", or None.
         sigma: The Gaussian noise's standard deviation, in the payoffs' units. By default a tenth of the range.
-        floors: In place of `alpha`, a list of the rows' floors and a list of the columns'. Either may be None.
+        floors: In place of `alpha`, the rows' floors and the columns'. Each is a list, a dict by name, one number for
+            every action, or None. A dict or a number alone is the rows'.
         payoff_range: The (low, high) that agents see as [0, 1], whatever range the payoffs have.
         players: Names for the two players.
         action_names: Names for the rows, and names for the columns.
@@ -69,12 +72,15 @@ class FairZeroSumGame(Game):
         noise: str | None = "bernoulli",
         *,
         sigma: float | None = None,
-        floors: Sequence[ArrayLike | None] | None = None,
+        floors: Sequence[ArrayLike | Mapping[str, float] | None] | Mapping[str, float] | float | None = None,
         payoff_range: tuple[float, float] | None = None,
         players: Sequence[str] | None = None,
         action_names: Sequence[Sequence[str] | None] | None = None,
         name: str | None = None,
     ) -> None:
+        if formats.is_frame(payoffs):
+            payoffs, labels = _from_frame(payoffs)
+            action_names = labels if action_names is None else action_names
         matrix = checks.table("payoffs", payoffs, 2, MAX_CELLS)
         noise = checks.one_of("noise", None if noise == "none" else noise, NOISES)
         if sigma is not None and noise != "gaussian":
@@ -83,19 +89,20 @@ class FairZeroSumGame(Game):
             raise ValueError("give alpha or floors, not both: alpha is short for even floors on the rows")
         if floors is None:
             alpha = checks.real("alpha", DEFAULT_ALPHA if alpha is None else alpha, 0, 1)
-        if action_names is None and hasattr(payoffs, "columns"):
-            action_names = getattr(payoffs, "index", None), payoffs.columns
+        if action_names is None and hasattr(payoffs, "columns"):  # another library's frame
+            action_names = None, payoffs.columns
+        names = checks.action_labels(action_names, matrix.shape)
         pinned = pinned_range(payoff_range, matrix.min(), matrix.max())
         scale = Scale(*map(float, scale_for(matrix.min(), matrix.max(), 0, 1, pinned)))
         self.keep(
             payoffs=matrix,
             alpha=alpha,
-            floors=None if floors is None else checked_floors(floors, matrix.shape),
+            floors=None if floors is None else checked_floors(floors, matrix.shape, names),
             payoff_range=pinned,
             noise=noise,
             sigma=None if sigma is None else checks.real("sigma", sigma, 0),
             players=checks.labels("players", ("row", "column") if players is None else players, 2),
-            action_names=checks.action_labels(action_names, matrix.shape),
+            action_names=names,
             name=name,
             shape=matrix.shape,
             unit=scale.unit,
@@ -132,8 +139,8 @@ class FairZeroSumGame(Game):
         return 0.0 if self.noise != "gaussian" else 0.1 if self.sigma is None else self.sigma / self.unit
 
     def solve(self) -> solution.FairSolution:
-        """The fair equilibrium, its value and the price of fairness."""
-        return self._solution
+        """The fair equilibrium, its value and the price of fairness. It prints as tables, and can be saved."""
+        return dataclasses.replace(self._solution, game=self)
 
     def dual_value(self, column: ArrayLike) -> float:
         """(1 - alpha) max_i (Aq)_i + alpha c'q. Its minimum, over the q that keep their floors, is the fair value."""
@@ -232,6 +239,15 @@ class FairZeroSumGame(Game):
         noise = {"bernoulli": [], None: ["no noise"], "gaussian": [f"sigma={self.standard_sigma * self.unit:g}"]}
         floors = f"alpha={self.alpha:g}" if self.floors is None else "floors " + " and ".join(map(_listed, self.floors))
         return [floors, *noise[self.noise], *range_summary(self._scale, 0, 1)]
+
+
+def _from_frame(frame: Any) -> tuple[Any, Any]:
+    """Its payoffs and the actions' names."""
+    try:
+        arguments = formats.read(frame, "fair_zero_sum")[1]
+    except ValueError as error:
+        raise ValueError(f"{error}{' (load_game(frame, ...) takes such options)' * ('=' in str(error))}") from None
+    return arguments["payoffs"], arguments["action_names"]
 
 
 def _listed(floors: tuple[float, ...] | None) -> str:

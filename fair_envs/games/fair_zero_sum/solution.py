@@ -1,6 +1,7 @@
 """The fair equilibrium and the price of fairness."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ def dual_value(payoffs: Numbers, row: Floor, played: Numbers) -> float:
     return float((_with_row_floor(payoffs, row) @ played).max())
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class FairSolution:
     """The solution of a fair zero-sum game, in the user's units.
 
@@ -39,7 +40,7 @@ class FairSolution:
         value: What the row player can guarantee while both keep their floors.
         row, column: Optimal strategies, floors included.
         free_row, free_column: What to submit in order to play them.
-        unconstrained_value: The value without floors.
+        unconstrained_value, unconstrained_row, unconstrained_column: The ordinary equilibrium, without floors.
         price_of_fairness: The unconstrained value minus the fair one: what the floors cost the row player. It is
             negative where the columns' floors help the row player more than its own hurt it.
         dual_price: The same price in its dual form, V - [(1 - alpha) max_i (Aq)_i + alpha c'q] at q = `column`.
@@ -49,6 +50,7 @@ class FairSolution:
         gap: The margin of the fair matrix's strict saddle point, or None if it has none. The definition is
             our reconstruction, not the paper's.
         duality_gap: What `column` concedes minus what `row` guarantees: 0, up to rounding.
+        game: The game that was solved.
     """
 
     value: float
@@ -62,6 +64,39 @@ class FairSolution:
     price_bounds: tuple[float, float]
     gap: float | None
     duality_gap: float
+    unconstrained_row: Numbers
+    unconstrained_column: Numbers
+    game: Any = None
+
+    def to_frame(self) -> Any:
+        """The strategies as a data frame, indexed by player and action."""
+        return self._exhibit().records().set_index(["player", "action"])
+
+    def to_latex(self) -> str:
+        """Tabulars for the package booktabs."""
+        return self._exhibit().to_latex()
+
+    def to_markdown(self) -> str:
+        return self._exhibit().to_markdown()
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw each player's strategy, with and without floors, on a pair of axes."""
+        return self._exhibit().plot(ax)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the tables as .csv, .tex or .md, or the figure as .png, .pdf or .svg."""
+        self._exhibit().save(path)
+
+    def __repr__(self) -> str:
+        return repr(self._exhibit()) if self.game else object.__repr__(self)
+
+    def _repr_html_(self) -> str:
+        return self._exhibit().to_html()
+
+    def _exhibit(self) -> Any:
+        from fair_envs.results.equilibrium import EquilibriumExhibit
+
+        return EquilibriumExhibit(self)
 
 
 def solve(payoffs: Numbers, row: Floor, column: Floor) -> FairSolution:
@@ -69,6 +104,7 @@ def solve(payoffs: Numbers, row: Floor, column: Floor) -> FairSolution:
     shifted = payoffs - least  # differences of values stay accurate when the payoffs are far from 0
     fair = fair_matrix(shifted, row, column)
     values, rows, columns = solve_games(np.stack([fair, shifted]) if row.share or column.share else fair[None])
+    rows, columns = rows + 0.0, columns + 0.0  # no -0
     value, unconstrained = float(values[0]), float(values[-1])
     played = with_floor(columns[0], column.share, column.least)
     conceded = dual_value(shifted, row, played)
@@ -85,6 +121,8 @@ def solve(payoffs: Numbers, row: Floor, column: Floor) -> FairSolution:
         price_bounds=_price_bounds(shifted, row, column, unconstrained, rows[-1], columns[-1]),
         gap=_saddle_gap(fair, noise=4 * float(np.spacing(np.abs(payoffs).max()))),
         duality_gap=max(0.0, conceded - float((rows[0] @ fair).min())),
+        unconstrained_row=frozen(rows[-1]),
+        unconstrained_column=frozen(columns[-1]),
     )
 
 
