@@ -82,16 +82,16 @@ def _long_form(sheet: Sheet, rows: list[Row], width: int, named: list[int], chos
 def _below_titles(rows: list[Row], delimiter: str) -> list[Row]:
     """The rows from the first that is the column labels, payoffs, or a damaged row of them."""
     first = next((index for index, row in enumerate(rows) if not _is_prose(row)), len(rows) - 1)
-    numbers = rows[first].cells
+    numbers, widest = rows[first].cells, max(len(row.cells) for row in rows[first:])
     for index, row in enumerate(rows[:first]):
         touches = index + 1 == first and rows[first].line == row.line + 1
         if len(row.cells) == 1:  # it may label a single column, or a row whose payoffs are all missing
             is_title = not (touches and (len(numbers) == 1 or (is_word(numbers[0]) and row.padded)))
         else:
-            fits = len(numbers) - any(map(is_word, numbers)) <= len(row.cells) <= len(numbers)
+            fits = len(numbers) - any(map(is_word, numbers)) <= len(row.cells) <= widest
             is_caption = sum(map(bool, row.cells)) == 1 and index + 1 < first and len(numbers) > 2
             is_sentence = not touches or any(" " in cell for cell in row.cells)  # that its commas have split
-            is_title = is_caption or (is_sentence and not fits and numbers[0] not in row.cells)
+            is_title = is_caption or (is_sentence and not fits and key(numbers[0]) not in map(key, row.cells))
         if not (is_title or delimiter.join(row.cells).startswith(("# ", "sep="))):
             return rows[index:]
     return rows[first:]

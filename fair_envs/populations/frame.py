@@ -57,4 +57,5 @@ class Ratings(pd.DataFrame):
         return super().to_markdown(*arguments, **options)
 
     def __repr__(self) -> str:
-        return "\n".join(filter(None, [super().__repr__(), "elo" in self.columns and self.attrs.get("reading")]))
+        note = self.attrs.get("reading") if "elo" in self.columns else None
+        return "\n".join(filter(None, [super().__repr__(), note]))

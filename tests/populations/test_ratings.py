@@ -56,7 +56,7 @@ def test_a_frame_and_a_file_give_the_same_in_any_order_and_without_the_diagonal(
     for table in (blank[list("CAB")], tmp_path / "table.csv"):
         pd.testing.assert_frame_equal(ratings(table), found)
     main(["ratings", str(tmp_path / "table.csv")])
-    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()[-3:]] == list("BAC")
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()[-4:-1]] == list("BAC")
 
 
 def test_a_table_for_each_run_gives_intervals_that_shrink():
