@@ -16,7 +16,7 @@ _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|avg|overall)[:.]?")
 
 def key(name: str) -> str:
     """What a row and a column of the same action share, as "Jund" and "vs jund" do."""
-    return _VERSUS.sub("", name.casefold())
+    return _VERSUS.sub("", " ".join(name.casefold().split()))
 
 
 def column_order(shape: Sequence[int], names: Sequence[Sequence[str]]) -> list[int] | None:

@@ -159,7 +159,10 @@ def _refuse_lookalikes(
         lines, (row, column) = payoffs.swapaxes(0, axis), (header, columns[edge]) if axis else (body[edge], side)
         if any(names[axis]) and match_ups.is_summary(lines, names[axis], names[1 - axis], edge):
             fixes = "remove it, or pass labels='shared' to keep what labels both a row and a column"
-            raise row.error(column, f", which may be no action. If it is none, {fixes}; if it is one, {_CHOOSE}")
+            spelling = "spell it alike on both sides, or " * (len(body) == len(columns) and all(map(any, names)))
+            raise row.error(
+                column, f", which may be no action. If it is none, {fixes}; if it is one, {spelling}{_CHOOSE}"
+            )
         if edge == 0 and not any(names[1 - axis]) and _is_scale(lines, any(names[axis])):
             raise body[0].error(columns[0], f", and its {('row', 'column')[axis]} may be labels or payoffs; {_CHOOSE}")
     first, second, pairs = (len(np.unique(payoffs[:, part], axis=0)) for part in (slice(1), slice(1, 2), slice(2)))

@@ -79,6 +79,7 @@ def test_a_gap_is_named_with_the_one_option_that_fills_it(command, name, table, 
         (UPPER.set_axis(list("wxyz"), axis=1), {"missing": 50}, "name the columns as the rows"),
         (WINS.add_suffix(" (opp)"), {}, r"row 'R&D #1' has no column \(the first of 4.*the same names$"),
         (WINS.set_axis(list("aabc")).set_axis(list("aabc"), axis=1), {}, "'a' names two rows"),
+        (signed(HOLLOW).rename(columns={DECKS[0]: "RD 1"}), {}, "'RD 1'.*spell it alike"),
         (WINS, {"alpha": 0.3}, "intensity="),
         (WINS, {"floors": 0.1}, "unknown option 'floors'"),
         (WINS - 50, {"entries": "win_rates"}, "from -11 to 11"),
@@ -131,6 +132,10 @@ def test_a_data_frame_is_read_as_its_file_would_be(table):
         np.testing.assert_allclose(read.loc[DECKS, DECKS], WINS / 100)
     for given in (table, game):
         np.testing.assert_allclose(ratings(given).loc[DECKS], ratings(WINS / 100), atol=1e-12)
+
+
+def test_names_pair_up_whatever_their_spaces():
+    pd.testing.assert_frame_equal(ratings(HOLLOW.rename(columns=lambda name: name.replace(" ", "\xa0"))), ratings(WINS))
 
 
 def test_a_frames_labels_keep_their_type_and_its_errors_are_short():
