@@ -16,7 +16,7 @@ from fair_envs.engine.native.fusion import Place, fused_address
 from fair_envs.engine.native.lanes import WIDTH
 from fair_envs.engine.numerics import kernel
 
-_WORTH_COUNTING = 20_000  # rounds; fewer are over too soon to pay for reading a layout
+_WORTH_COUNTING = 20_000  # rounds; fewer are over too soon to pay for reading a blueprint
 
 
 @dataclass(eq=False)
@@ -114,8 +114,8 @@ class _Program:
     def expect(self, rounds: int) -> None:
         header = 1 + 2 * len(self._calls)
         words = iter(self._words[header + 1 :])  # the calls' tables follow the arena's address, in order
-        layout = tuple((code, tuple(self._places(form, words))) for code, _, form in self._calls)
-        if fused := fused_address(layout, rounds):
+        blueprint = tuple((code, tuple(self._places(form, words))) for code, _, form in self._calls)
+        if fused := fused_address(blueprint, rounds):
             self._table[:3] = FUSED, fused, self._table[header:].ctypes.data
 
     def _places(self, form: Any, words: Iterator[int]) -> Iterator[Place]:

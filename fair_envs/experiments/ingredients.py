@@ -41,7 +41,7 @@ class Ingredient:
     description: str = ""
 
     @property
-    def layout(self) -> tuple[Any, ...]:
+    def likeness(self) -> tuple[Any, ...]:
         """Equal for games that have the same seats and metrics, and that one call of `play` takes together."""
         (game,) = self.things
         return type(game), game.shape, game.max_rounds, game.structure(), *map(tuple, game.details().values())

@@ -51,7 +51,7 @@ def pieces_of(missing: Iterable[tuple[str, Recipe, list[range]]]) -> Iterator[Pi
     for key, recipe, gaps in missing:
         if not (runs := sum(map(len, gaps))):
             continue
-        call = recipe.game.layout, *recipe[1:-1]  # all but the game's own tables and its first run
+        call = recipe.game.likeness, *recipe[1:-1]  # all but the game's own tables and its first run
         if (cut := cuts.get((call, runs))) is None:
             cut = cuts[call, runs] = _cut(recipe, runs, call)
         for gap in gaps:

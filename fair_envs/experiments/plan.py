@@ -225,12 +225,12 @@ class _Planner:
         return self._usual_opponents[type(game)]
 
     def _metrics_of(self, ingredient: Ingredient) -> list[str]:
-        if (layout := ingredient.layout) not in self._known_metrics:
+        if (likeness := ingredient.likeness) not in self._known_metrics:
             game = ingredient.things[0]
             measured = list(play(game, "uniform", 1, metrics=()).metrics)
             replayed = [POLICY_REGRET] * ("mean_payoff" in measured)
-            self._known_metrics[layout] = [*measured, *game.optional_metrics, *replayed]
-        return self._known_metrics[layout]
+            self._known_metrics[likeness] = [*measured, *game.optional_metrics, *replayed]
+        return self._known_metrics[likeness]
 
     def _metrics(self, ingredient: Ingredient, sweep: Sweep, place: str) -> tuple[str, ...]:
         """The optional metrics that this game must compute."""
@@ -268,7 +268,7 @@ class _Planner:
 
     def _refusal(self, recipe: Recipe) -> str:
         """Why the players cannot take their seats, if they cannot."""
-        if (seating := (recipe.game.layout, recipe.agent, recipe.opponent, recipe.horizon)) not in self._refusals:
+        if (seating := (recipe.game.likeness, recipe.agent, recipe.opponent, recipe.horizon)) not in self._refusals:
             try:
                 check_seating(recipe.game.things[0], recipe.players, recipe.horizon)
                 self._refusals[seating] = ""

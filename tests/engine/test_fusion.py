@@ -22,8 +22,8 @@ def fused(monkeypatch):
     """Whether each batch since the last `clear` was fused."""
     seen = []
 
-    def watched(layout, rounds):
-        address = fusion.fused_address(layout, rounds)
+    def watched(blueprint, rounds):
+        address = fusion.fused_address(blueprint, rounds)
         seen.append(address is not None)
         return address
 
@@ -83,7 +83,7 @@ def test_one_fused_function_serves_other_games_and_settings(both_ways):
 
 def test_rounds_add_up_over_calls_until_fusing_pays(fused, monkeypatch):
     monkeypatch.setattr(fusion, "BREAK_EVEN", 250)
-    monkeypatch.setattr(fusion, "_is_on_disk", lambda layout: False)
+    monkeypatch.setattr(fusion, "_is_on_disk", lambda blueprint: False)
     for game in ("tilted_shapley", "tilted_shapley", "tilted_pennies", "tilted_shapley"):
         play(game, agents.Hedge(), 100)
     assert fused == [False, False, False, True]
@@ -91,7 +91,7 @@ def test_rounds_add_up_over_calls_until_fusing_pays(fused, monkeypatch):
 
 def test_fused_code_on_disk_serves_a_short_match_unless_it_is_damaged(fused, monkeypatch, tmp_path):
     game, file, linked, link = load_game("random_general_sum", actions=[3, 100]), tmp_path / "fused", [], fusion._linked
-    monkeypatch.setattr(fusion, "_file", lambda layout: file)
+    monkeypatch.setattr(fusion, "_file", lambda blueprint: file)
     monkeypatch.setattr(fusion, "_linked", lambda *arguments: linked.append(1) or link(*arguments))
 
     def regret(break_even):
@@ -109,9 +109,9 @@ def test_fused_code_on_disk_serves_a_short_match_unless_it_is_damaged(fused, mon
 def test_ctrl_c_inside_a_callback_from_llvm_is_not_lost(fused, monkeypatch):
     build, callback = fusion._fused, ctypes.CFUNCTYPE(None)(lambda: _thread.interrupt_main())
 
-    def interrupted(layout):
+    def interrupted(blueprint):
         callback()  # as in LLVM's callbacks, an exception raised in here goes nowhere
-        return build(layout)
+        return build(blueprint)
 
     monkeypatch.setattr(fusion, "BREAK_EVEN", 0)
     monkeypatch.setattr(fusion, "_fused", interrupted)

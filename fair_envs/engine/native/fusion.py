@@ -26,7 +26,7 @@ from numba.core.registry import cpu_target
 from fair_envs.engine.native.cache import store_library, stored_library
 from fair_envs.engine.native.calls import Entry, emit_call, function_type
 
-#: Rounds of one group, over all programs of one layout, at which fusing typically repays its compile time.
+#: Rounds of one group, over all programs of one blueprint, at which fusing typically repays its compile time.
 BREAK_EVEN: float = 5e6
 _MOST_LINES = 9000  # of a kernel's LLVM code; a longer one takes LLVM many seconds, so it is called as it is
 _MOST_CALLS = 100
@@ -43,71 +43,71 @@ class Place(NamedTuple):
     is_lanes: bool
 
 
-Layout = tuple[tuple[Entry, tuple[Place, ...]], ...]
-_rounds: Counter[Layout] = Counter()
+Blueprint = tuple[tuple[Entry, tuple[Place, ...]], ...]
+_rounds: Counter[Blueprint] = Counter()
 
 
-def fused_address(layout: Layout, rounds: int) -> int | None:
-    """Count `rounds` more for this layout, and give its fused entry if enough have been asked for.
+def fused_address(blueprint: Blueprint, rounds: int) -> int | None:
+    """Count `rounds` more for this blueprint, and give its fused entry if enough have been asked for.
 
     It is also given if it is on disk. It takes a table, a group and a count of rounds. The table is the arena's
     address, then the table of each call, and then the address of each call's own entry.
     """
-    if len(layout) > _MOST_CALLS or math.inf == BREAK_EVEN:
+    if len(blueprint) > _MOST_CALLS or math.inf == BREAK_EVEN:
         return None
-    _rounds[layout] += rounds
-    return _address(layout) if _rounds[layout] >= BREAK_EVEN or _is_on_disk(layout) else None
+    _rounds[blueprint] += rounds
+    return _address(blueprint) if _rounds[blueprint] >= BREAK_EVEN or _is_on_disk(blueprint) else None
 
 
-def _name(layout: Layout) -> str:
+def _name(blueprint: Blueprint) -> str:
     machine = cpu_target.target_context.codegen().magic_tuple(), numba.__version__
-    meaning = [(entry.owner.py_func.__qualname__, places) for entry, places in layout]
+    meaning = [(entry.owner.py_func.__qualname__, places) for entry, places in blueprint]
     return f"fused_{hashlib.sha256(repr([machine, meaning]).encode()).hexdigest()[:32]}"
 
 
-def _file(layout: Layout) -> Path | None:
-    folders = [entry.owner.stats.cache_path for entry, _ in layout]
-    return Path(folders[0], f"{_name(layout)}.nbc") if all(folders) else None
+def _file(blueprint: Blueprint) -> Path | None:
+    folders = [entry.owner.stats.cache_path for entry, _ in blueprint]
+    return Path(folders[0], f"{_name(blueprint)}.nbc") if all(folders) else None
 
 
 @functools.lru_cache(maxsize=4096)
-def _is_on_disk(layout: Layout) -> bool:
-    return bool((file := _file(layout)) and os.path.exists(file))
+def _is_on_disk(blueprint: Blueprint) -> bool:
+    return bool((file := _file(blueprint)) and os.path.exists(file))
 
 
 @functools.cache
-def _address(layout: Layout) -> int:
+def _address(blueprint: Blueprint) -> int:
     # On the main thread, Ctrl-C could land in a callback from LLVM and be lost. The event marks the wait as compiling.
     with event.trigger_event("numba:compiler_lock"), ThreadPoolExecutor(1) as pool:
-        return pool.submit(global_compiler_lock(_fused), layout).result().address
+        return pool.submit(global_compiler_lock(_fused), blueprint).result().address
 
 
 @functools.cache  # for batches that waited on the lock while another compiled
-def _fused(layout: Layout) -> Entry:
-    name, file = _name(layout), _file(layout)
+def _fused(blueprint: Blueprint) -> Entry:
+    name, file = _name(blueprint), _file(blueprint)
     library = stored_library(file) if file else None
     if library is None:
-        library = _linked(layout, name)
+        library = _linked(blueprint, name)
         if file:
             store_library(library, file)
-    return Entry(library.get_pointer_to_function(name), name, library, layout)
+    return Entry(library.get_pointer_to_function(name), name, library, blueprint)
 
 
-def _linked(layout: Layout, name: str) -> Any:
+def _linked(blueprint: Blueprint, name: str) -> Any:
     context = cpu_target.target_context
     library = context.codegen().create_library(name)
     library.enable_object_caching()
     module = library.create_ir_module(name)
     function = ir.Function(module, function_type(context, 3), name)
     function.attributes.alignstack = 64
-    lengths = [place.shape[-1] for _, places in layout for place in places if place.is_lanes and place.shape]
+    lengths = [place.shape[-1] for _, places in blueprint for place in places if place.is_lanes and place.shape]
     if lengths and statistics.median(lengths) > _MOST_UNROLLED:
         function.attributes.add("optsize")
     builder = ir.IRBuilder(function.append_basic_block())
     arena = builder.load(builder.inttoptr(function.args[2], cgutils.voidptr_t.as_pointer()))
-    texts = {entry: str(entry.library._get_module_for_linking()) for entry in dict(layout)}
+    texts = {entry: str(entry.library._get_module_for_linking()) for entry in dict(blueprint)}
     inlined = {entry: text for entry, text in texts.items() if text.count("\n") <= _MOST_LINES}
-    builder.ret(builder.call(_rounds_function(layout, inlined, module), [*function.args, arena]))
+    builder.ret(builder.call(_rounds_function(blueprint, inlined, module), [*function.args, arena]))
     library.add_ir_module(module)
     for text in inlined.values():  # without the marks of its first optimisation, which forbid unrolling a loop again
         library._final_module.link_in(binding.parse_assembly(re.sub(r", !llvm\.loop !\d+", "", text)))
@@ -115,7 +115,7 @@ def _linked(layout: Layout, name: str) -> Any:
     return library
 
 
-def _rounds_function(layout: Layout, inlined: Container[Entry], module: Any) -> Any:
+def _rounds_function(blueprint: Blueprint, inlined: Container[Entry], module: Any) -> Any:
     """The loop. It also takes the arena, as the only way to the slots, so that LLVM may keep them in registers."""
     context = cpu_target.target_context
     outer, kind = function_type(context, 3), function_type(context)
@@ -126,9 +126,9 @@ def _rounds_function(layout: Layout, inlined: Container[Entry], module: Any) -> 
     arena.add_attribute("noalias")
     builder = ir.IRBuilder(function.append_basic_block())
     table = builder.gep(builder.inttoptr(address, cgutils.voidptr_t.as_pointer()), [_WORD(1)])
-    entries = builder.gep(table, [_WORD(sum(2 + len(place.shape) for _, places in layout for place in places))])
+    entries = builder.gep(table, [_WORD(sum(2 + len(place.shape) for _, places in blueprint for place in places))])
     calls: list[tuple[Any, ...]] = []
-    for index, (entry, places) in enumerate(layout):
+    for index, (entry, places) in enumerate(blueprint):
         words = list(_known_words(builder, places, arena, table))
         arguments = [_on_stack(builder, words), group]
         if entry in inlined:

@@ -61,7 +61,7 @@ class AggregativeGame(StructuredGame):
             ends = self.own + self.share * [reachable.min(axis=1), reachable.max(axis=1)]
         self._describe([actions] * count, (ends.min(), ends.max()), noise, payoff_range, players, action_names, name)
 
-    def _layout(self) -> Hashable:
+    def _form(self) -> Hashable:
         return None
 
     def _tabulated(self, player: int, actions: Sequence[Indices]) -> Any:

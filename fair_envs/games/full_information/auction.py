@@ -89,7 +89,7 @@ class AuctionGame(StructuredGame):
             return wins * value - self.bids[own]
         return wins * (value - self.bids[own if self.format == "first_price" else top]) + 0.0
 
-    def _layout(self) -> Hashable:
+    def _form(self) -> Hashable:
         return self.format
 
     def _tabulated(self, player: int, actions: Sequence[Indices]) -> Any:

@@ -108,7 +108,7 @@ class CongestionGame(StructuredGame):
             sum(most[e] for e in route) for route in routes
         )
 
-    def _layout(self) -> Hashable:
+    def _form(self) -> Hashable:
         return self.routes
 
     def _tabulated(self, player: int, actions: Sequence[Indices]) -> Any:

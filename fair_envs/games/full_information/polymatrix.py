@@ -58,7 +58,7 @@ class PolymatrixGame(StructuredGame):
     def arguments(self) -> dict[str, Any]:
         return super().arguments() | {"edges": [[i, j, matrix.tolist()] for (i, j), matrix in self.edges.items()]}
 
-    def _layout(self) -> Hashable:
+    def _form(self) -> Hashable:
         return self._neighbours
 
     def _tabulated(self, player: int, actions: Sequence[Indices]) -> Any:

@@ -50,7 +50,7 @@ class StructuredGame(FullInformationGame):
         """A player's payoffs at the profiles that these arrays of each player's actions broadcast to."""
 
     @abstractmethod
-    def _layout(self) -> Hashable:
+    def _form(self) -> Hashable:
         """All that `_expecting` reads besides the shape and the arrays."""
 
     @functools.cached_property
@@ -88,7 +88,7 @@ class StructuredGame(FullInformationGame):
         return self._arrays | {"scale": np.array([*self._scale, 1 / self.unit])}
 
     def structure(self) -> Hashable:
-        return super().structure(), self.kind, self._layout()
+        return super().structure(), self.kind, self._form()
 
     draws, drawn, drawn_tables = Game.draws, Game.drawn, Game.drawn_tables  # type: ignore[assignment]
 
