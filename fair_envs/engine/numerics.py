@@ -62,6 +62,7 @@ type Numbers = NDArray[np.float64]
 
 GAUSSIAN_REACH = 8.5  # no draw is larger, since uniform numbers have 52 bits
 
+_WIDEST_TILED = 384  # tiles go down the columns, which is slow once the matrix outgrows the second-level cache
 _LOG2_E = 1 / math.log(2)
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # n times the high part is exact
 _ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves the nearest integer, plus the exponent's bias, in the low bits
@@ -254,7 +255,7 @@ def weighted_rows(weights: Numbers, matrix: Numbers, out: Numbers) -> None:
     """out = weights @ matrix for a finite matrix, each sum taken in the order of the rows."""
     if len(out) < 16:
         _by_columns(weights, matrix, out)
-    elif not tiled_product(weights, matrix, out):
+    elif len(out) > _WIDEST_TILED or not tiled_product(weights, matrix, out):
         _by_rows(weights, matrix, out)
 
 
