@@ -30,9 +30,7 @@ class A2C(Baseline):
     others = ON_POLICY_OTHERS
 
     def learner_for(self, inputs: int, seat: Seat, settings: dict[str, Any]) -> ActorCritic:
-        one_step, is_adam = (
-            {"batch_size": settings["n_steps"], "n_epochs": 1, "clip_range": 1.0},
-            not settings["use_rms_prop"],
-        )
+        one_step = {"batch_size": settings["n_steps"], "n_epochs": 1, "clip_range": 1.0}
+        is_adam = not settings["use_rms_prop"]
         epsilon = ADAM_EPSILON if is_adam else settings["rms_prop_eps"]
         return actor_critic(inputs, seat, settings | one_step, is_adam, epsilon)

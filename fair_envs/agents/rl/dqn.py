@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from fair_envs.agents.rl.baseline import Baseline
 from fair_envs.agents.rl.library import NO_HORIZON
-from fair_envs.agents.rl.q_learning import QLearning, Settings
+from fair_envs.agents.rl.q_learning import QLearning, QSettings
 from fair_envs.agents.rl.schedule import Line
 from fair_envs.agents.rl.settings import COMMON, net_arch
 from fair_envs.kit import Seat
@@ -56,5 +56,5 @@ class DQN(Baseline):
             "buffer_size": min(settings["buffer_size"], seat.horizon + 1),
             "gradient_steps": settings["train_freq"] if steps < 0 else steps,
         }
-        own = Settings._make(chosen[name] for name in Settings._fields)
+        own = QSettings._make(chosen[name] for name in QSettings._fields)
         return QLearning.of(inputs, seat.actions, hidden, own, settings["max_grad_norm"])

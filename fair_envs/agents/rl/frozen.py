@@ -73,7 +73,7 @@ class Frozen:
         policy, is_discrete = self._policy, isinstance(self.action_space, spaces.Discrete)
         if self._epsilon is not None:
             with one_thread():
-                return probabilities.epsilon_greedy(policy, rows, self._epsilon), None
+                return probabilities.of_q_network(policy, rows, self._epsilon), None
         with isolation.turn():
             actions, memory = policy.predict(rows, memory, deterministic=False)
             strategies = probabilities.behind(policy, actions) if is_discrete else actions.astype(np.float64)
@@ -129,12 +129,10 @@ def _plain_strategies(layers: list[Any], rows: Any, epsilon: float | None) -> Nu
         else:
             rows = rows.dot(layer[0])
             rows += layer[1]
+    if epsilon is not None:
+        return probabilities.epsilon_greedy(rows.argmax(1), rows.shape[1], epsilon)
     strategies = np.empty(rows.shape)
-    if epsilon is None:
-        compiled(_softmax_rows)(rows, strategies)
-    else:
-        strategies[:] = epsilon / rows.shape[1]
-        strategies[np.arange(len(rows)), rows.argmax(1)] += 1 - epsilon
+    compiled(_softmax_rows)(rows, strategies)
     return strategies
 
 

@@ -1,4 +1,4 @@
-"""Stable-Baselines3's own `learn()` in a seat: the oracle for the compiled agents, and the way to any other setting.
+"""Stable-Baselines3's own `learn()` in a seat: the reference for the compiled agents, and the way to any other setting.
 
 A run is one episode. The model sees the environments' observation, draws its own action, and is paid that action's
 payoff in the standard range. Regret is charged on the probabilities behind the draw. Nothing is proved about it.

@@ -23,7 +23,7 @@ CELL, ACTION, REWARD, EXTRAS = range(4)
 _ADAM_EPSILON = 1e-8
 
 
-class Settings(NamedTuple):
+class QSettings(NamedTuple):
     learning_rate: Line
     exploration: Line
     buffer_size: int
@@ -36,14 +36,14 @@ class Settings(NamedTuple):
     target_update_interval: int
 
 
-class Replay(NamedTuple):
+class ReplayBuffer(NamedTuple):
     """A record for each round, in a ring. A transition ends in the next record, so there is one more than fit."""
 
     records: Singles
     learnt_from: Integers  # how many rounds
 
 
-class Scratch(NamedTuple):
+class QScratch(NamedTuple):
     seen: Distinct  # since the last step, or within one
     greedy: Integers  # for each of `seen`
     drawn: Integers  # for each step of an update, the records of its minibatch
@@ -54,22 +54,22 @@ class Scratch(NamedTuple):
 class QLearning(NamedTuple):
     inputs: int
     actions: int
-    settings: Settings
+    settings: QSettings
     online: Network
     target: Network
     optimiser: Optimiser
-    replay: Replay
-    scratch: Scratch
+    replay: ReplayBuffer
+    scratch: QScratch
 
     @classmethod
-    def of(cls, inputs: int, actions: int, net_arch: Any, settings: Settings, max_norm: float) -> QLearning:
+    def of(cls, inputs: int, actions: int, net_arch: Any, settings: QSettings, max_norm: float) -> QLearning:
         rows = settings.batch_size
         layers, size = plan([inputs, *net_arch, actions], rows)
         optimiser = Optimiser.of(size, True, _ADAM_EPSILON, max_norm)
         online = Network.of(layers, rows, True, optimiser.learnt.parameters, optimiser.gradient)
-        replay = Replay(private(np.float32, (settings.buffer_size + 1) * (inputs + EXTRAS)), private(np.int64, 1))
+        replay = ReplayBuffer(private(np.float32, (settings.buffer_size + 1) * (inputs + EXTRAS)), private(np.int64, 1))
         indices = [private(np.int64, count) for count in (rows, settings.gradient_steps * rows, rows)]
-        scratch = Scratch(Distinct.of(rows, inputs), indices[0], indices[1], indices[2], private(np.float64, rows))
+        scratch = QScratch(Distinct.of(rows, inputs), indices[0], indices[1], indices[2], private(np.float64, rows))
         target = online._replace(parameters=private(np.float32, size))
         return cls(inputs, actions, settings, online, target, optimiser, replay, scratch)
 

@@ -64,7 +64,7 @@ _CHECKS = {name: check for check, names in _KINDS.items() for name in names.spli
 
 
 def checked(settings: dict[str, Any]) -> dict[str, Any]:
-    """The settings in one form each, as plain data. Those that are never compiled are its to check."""
+    """The settings in one form each, as plain data. The library checks those that are never compiled."""
     return {name: _CHECKS[name](name, value) if name in _CHECKS else value for name, value in settings.items()}
 
 
