@@ -30,21 +30,26 @@ class Task(NamedTuple):
     opponents: tuple[str, ...] | None  # None is self-play, scored by the worst seat
     theory: str | None = None  # for a panel of the figure
     metric: str = "regret"
+    options: tuple[tuple[str, Any], ...] = ()  # of the game
 
 
+_EXPLORING, _ADVERSARY = (("reward", "exploring"),), (("adversary", True),)
 TASKS = [
     Task("fair zero-sum, against InformedHedge", "random_matrix", ("informed_hedge",), "tsallis_inf"),
     Task("fair zero-sum, self-play", "random_matrix", None, metric="exploitability"),
     Task("full information, against OptimisticHedge", "random_zero_sum", ("optimistic_hedge",)),
     Task("full information, self-play", "random_zero_sum", None, "optimistic_hedge"),
-    Task("partial monitoring, against RandomFixed", "spam", ("random_fixed",), "neighborhood_watch2"),
+    Task("estimated reward, against RandomFixed", "spam", ("random_fixed",), "ids"),
+    Task("exploring reward, against InformedHedge", "spam", ("informed_hedge",), "exo", options=_EXPLORING),
     Task("groupwise", "random_groups", (), "ada_normal_hedge"),
+    Task("groupwise, against the adversary", "random_groups", (), "pair_hedge", options=_ADVERSARY),
 ]
 
 
 @cache
-def games(name: str) -> list[Any]:
-    return [load_game(name, **{"seed": seed} if name.startswith("random") else {}) for seed in range(RUNS)]
+def games(task: Task) -> list[Any]:
+    seeds = [{"seed": seed} if task.game.startswith("random") else {} for seed in range(RUNS)]
+    return [load_game(task.game, **seed).replace(**dict(task.options)) for seed in seeds]
 
 
 def finals(task: Task, agent: Any, rounds: int, runs: int = RUNS) -> np.ndarray:
@@ -52,7 +57,7 @@ def finals(task: Task, agent: Any, rounds: int, runs: int = RUNS) -> np.ndarray:
     kept, key = json.loads(KEPT.read_text()) if KEPT.exists() else {}, f"{task.title}; {agent!r}; {rounds}"
     if key not in kept:
         players = agent if task.opponents is None else [agent, *task.opponents]
-        result = play(games(task.game)[:runs], players, rounds, checkpoints=(), workers=1)
+        result = play(games(task)[:runs], players, rounds, checkpoints=(), workers=1)
         kept[key] = result.values(task.metric, ranked_seat(task.metric, task.opponents is None))[:, -1].tolist()
         KEPT.parent.mkdir(exist_ok=True)
         with replacing(KEPT) as draft:
@@ -83,7 +88,7 @@ def print_table() -> None:
 def draw_figure() -> None:
     import matplotlib.pyplot as plt
 
-    figure, panels = plt.subplots(2, 2, figsize=(10, 7.5), sharex=True, layout="constrained")
+    figure, panels = plt.subplots(3, 2, figsize=(10, 10.5), sharex=True, layout="constrained")
     for ax, task in zip(panels.flat, [task for task in TASKS if task.theory], strict=True):
         entrants = [(getattr(agents, name)(), f"C{index}", "-") for index, name in enumerate(TUNED)]
         for agent, colour, style in [*entrants, (task.theory, "black", "-"), ("uniform", "grey", ":")]:
@@ -92,7 +97,7 @@ def draw_figure() -> None:
             if (mean > 0).all():
                 label += f", $T^{{{np.polyfit(np.log(HORIZONS), np.log(mean), 1)[0]:.2f}}}$"
             draw_mean(ax, HORIZONS, values, linestyle=style, color=colour, marker="o", markersize=3, label=label)
-        ax.set(xscale="log", yscale="log", title=task.title, ylabel=games(task.game)[0].regret_name)
+        ax.set(xscale="log", yscale="log", title=task.title, ylabel=games(task)[0].regret_name)
         ax.legend(fontsize=8, loc="upper left")
     figure.supxlabel(f"horizon T: each point is a match of its own, with the mean of {RUNS} runs", fontsize=10)
     figure.savefig(FIGURE, dpi=100)

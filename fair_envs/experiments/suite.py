@@ -111,7 +111,10 @@ def _refuse_other_versions(out: str | os.PathLike[str] | None) -> None:
 
 
 def _planned(task: Task, agents: list[Any], size: Size) -> Planned:
-    """A task's cells, titled as a sweep of `seed`. Game k plays run k, so that no two games share their draws."""
+    """A task's cells, titled as a sweep of `seed`. Game k plays run k, so that no two games share their draws.
+
+    Under partial monitoring, whoever learns from its pay enters twice: with the estimated and the exploring reward.
+    """
     games = [task.draw(FIRST_SEED + number) for number in range(size.games)]
     match = {
         "games": [{"name": game, "label": str(number)} for number, game in enumerate(games)],
@@ -120,7 +123,9 @@ def _planned(task: Task, agents: list[Any], size: Size) -> Planned:
     }
     shared = {"seed": FIRST_SEED, "rounds": size.horizons, "runs": 1, "metric": task.metric}
     planned = []
-    for cell, recipe in plan(spec.validated(shared | {"match": match}), twins=False):
+    for cell, recipe in plan(spec.validated(shared | {"match": match})):
+        if cell.agent.is_oracle:  # it is shown the hidden loss, so it has no place in a ranking
+            continue
         number = int(cell.game.label)
         recipe = recipe._replace(first_run=number)
         planned.append((cell._replace(game=Variant(task.label, {"seed": FIRST_SEED + number}), key=recipe.key), recipe))

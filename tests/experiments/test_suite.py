@@ -12,6 +12,7 @@ import pytest
 from fair_envs import play
 from fair_envs.cli.main import main
 from fair_envs.experiments import Comparison, benchmark, shortlist, suite
+from fair_envs.experiments.plan import EXPLORING
 from fair_envs.experiments.tasks import FIRST_SEED, TRACKS
 from fair_envs.opponents import Fixed
 from fair_envs.report.overall import _linearised, overall
@@ -44,12 +45,17 @@ def test_everyone_gets_the_same_games_runs_and_horizons(planned):
     record, cells = planned
     faced = {}
     for cell, recipe in cells:
-        test = cell.game.title, cell.horizon, cell.runs, recipe.game.fingerprint.digest, recipe.seed, recipe.first_run
+        game = recipe.game.things[0].arguments()
+        if cell.family == "partial_monitoring":
+            assert game.pop("reward") == ("exploring" if cell.agent.label.endswith(EXPLORING) else "estimated")
+        test = cell.game.title, cell.horizon, cell.runs, repr(game), recipe.seed, recipe.first_run
         faced.setdefault((cell.game.label, cell.opponent.title), {}).setdefault(cell.agent.title, []).append(test)
     assert len(faced) == 10
     for by_agent in faced.values():
         assert {*suite.RL, "uniform", suite.CONSTANT} < set(by_agent)
         assert all(tests == by_agent["uniform"] for tests in by_agent.values())
+    twins = {(cell.game.label, cell.agent.label) for cell, _ in cells if cell.agent.label.endswith(EXPLORING)}
+    assert twins == {(task, name + EXPLORING) for task in ("easy_spam", "hard_spam") for name in suite.RL}
     need_an_easy_game = {("hard_spam", "neighborhood_watch2"), ("hard_spam", "rel_exp3")}
     assert {(cell.game.label, cell.agent.label) for cell, _ in cells if cell.status != "done"} == need_an_easy_game
     feedback = record.benchmark["feedback"]

@@ -34,7 +34,7 @@ class Baseline(Reinforced, CompiledAgent):
     defaults: ClassVar[dict[str, Any]]
     others: ClassVar[dict[str, Any]] = {}
     #: Raise this with any change to tuned.json too, so that `migrated` keeps the settings of older files.
-    state_version = 2
+    state_version = 3
     _library: SB3
 
     def __init__(self, *, tuned: bool = True, observation: str = "feedback", **settings: Any) -> None:
@@ -118,9 +118,9 @@ class Baseline(Reinforced, CompiledAgent):
         return self._player().strategy(context)
 
     def own_action(self) -> int:
-        return (
-            self._library.own_action() if self.uncompiled else int(self.driver.get(self.driver.wiring.state.drawn)[0])
-        )
+        if self.uncompiled:
+            return self._library.own_action()
+        return int(self.driver.get(self.driver.wiring.state.drawn)[0])
 
     def update(self, feedback: Feedback) -> None:
         self._player().update(feedback)
