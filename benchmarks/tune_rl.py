@@ -96,7 +96,7 @@ STAND_INS = {
     "full_information": [
         StandIn([_ZERO_SUM[0], _GENERAL], "random_fixed"),
         StandIn(_ZERO_SUM, "best_response"),
-        StandIn([_ZERO_SUM[0], _GENERAL], "self"),
+        StandIn([*_ZERO_SUM, _GENERAL], "self"),
     ],
     # A seat does not say which reward it pays, so one choice of settings serves both.
     "partial_monitoring": [

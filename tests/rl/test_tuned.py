@@ -31,4 +31,8 @@ def test_a_seat_gets_the_settings_of_the_nearest_horizon():
         return agents.A2C().settings_for(load_game("biased_rps").seat(0, rounds))
 
     assert settings(10) == settings(3000) != settings(4000) == settings(10_000) != settings(10**6) == settings(10**8)
-    assert settings(None)["learning_rate"] == settings(10_000)["learning_rate"](0.5)
+
+
+def test_a_seat_with_no_horizon_gets_the_mean_of_a_schedule():
+    endless, ending = (agents.DQN().settings_for(load_game("spam").seat(0, rounds)) for rounds in (None, 10_000))
+    assert endless["learning_rate"] == ending["learning_rate"](0.5)
