@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fair_envs.engine.numerics import Numbers
+from fair_envs.experiments.spec import labelled
 from fair_envs.games.game import Game
 from fair_envs.games.loading import load_game
 from fair_envs.populations.entries import are_win_rates, are_win_rates_by_seat
@@ -49,8 +50,7 @@ def tournament(
     if np.ndim(rounds):
         raise ValueError(f"a tournament has one horizon, so rounds must be a number, not {rounds!r}")
     if isinstance(agents, Mapping):
-        tables = (agent if isinstance(agent, Mapping) else {"name": agent} for agent in agents.values())
-        agents = [{**table, "label": str(name)} for name, table in zip(agents, tables, strict=True)]
+        agents = labelled(agents)
     elif not isinstance(agents, list | tuple):
         raise TypeError(f"a tournament takes a list of agents, or a dict of them by name, not {agents!r}")
     checkpoints = None if out else [rounds]  # only the report draws curves
