@@ -96,7 +96,8 @@ STAND_INS = {
     "full_information": [
         StandIn([_ZERO_SUM[0], _GENERAL], "random_fixed"),
         StandIn(_ZERO_SUM, "best_response"),
-        StandIn([*_ZERO_SUM, _GENERAL], "self"),
+        # Self-play is this family's subject, so each kind of game counts as a task.
+        *(StandIn([kind], "self") for kind in (*_ZERO_SUM, _GENERAL)),
     ],
     # A seat does not say which reward it pays, so one choice of settings serves both.
     "partial_monitoring": [
