@@ -88,7 +88,7 @@ def test_sampling_follows_the_weights_and_never_draws_a_zero(weights):
     assert (np.abs(drawn - 64_000 * shares) <= 5 * np.sqrt(64_000 * shares * (1 - shares))).all()
 
 
-@given(st.integers(1, 40), st.integers(1, 40), st.sampled_from([0, 0.9, 0.99]))
+@given(st.integers(1, 40), st.integers(1, 40) | st.integers(380, 390), st.sampled_from([0, 0.9, 0.99]))
 def test_weighted_rows_is_a_matrix_product_with_the_same_bits_however_it_is_laid_out(rows, columns, sparsity):
     rng = np.random.default_rng(rows * columns)
     values = rng.random((16, rows)) * (rng.random((16, rows)) >= sparsity)

@@ -1,18 +1,21 @@
 """Seats played side by side have the bits of seats played one by one."""
 
+import math
+
 import numpy as np
 import pytest
 
 from fair_envs import PolymatrixGame, agents, load_game
+from fair_envs.engine.native import fusion
 from fair_envs.engine.routine import Routine
 from fair_envs.matches.crowd import crowded
 from fair_envs.matches.match import Match, Round
 
 
-def uneven_game():
-    """Two action counts, and players with no, one or two edges."""
-    rng, shape = np.random.default_rng(0), [2, 5] * 75
-    pairs = [(i, (i + step) % 150) for i in range(150) for step in (1, 38)[: i % 3]]
+def uneven_game(counts, edges):
+    """Two action counts, and players with these numbers of edges in turn."""
+    rng, shape = np.random.default_rng(0), counts * 75
+    pairs = [(i, (i + step) % 150) for i in range(150) for step in (1, 38)[: edges[i % 3]]]
     return PolymatrixGame({(i, j): rng.normal(size=(shape[i], shape[j])) for i, j in pairs}, noise=0.1)
 
 
@@ -20,10 +23,11 @@ def uneven_game():
     "game, players",
     [
         (load_game("random_polymatrix", players=37), [agents.OptimisticHedge(initial="random")]),
-        (uneven_game(), [agents.OptimisticHedge(0.1)] * 3 + [agents.OptimisticHedge(0.2)] * 3),
+        (uneven_game([2, 5], [0, 1, 2]), [agents.OptimisticHedge(0.1)] * 3 + [agents.OptimisticHedge(0.2)] * 3),
+        (uneven_game([2, 4], [1, 2, 2]), [agents.OptimisticHedge(0.1)]),
     ],
 )
-def test_a_crowd_leaves_the_same_memory(game, players):
+def test_a_crowd_leaves_the_same_memory(game, players, monkeypatch):
     round_ = Round(game, players * (len(game.shape) // len(players)), 40)
     match = Match(round_, 2)
     match.start(7, [0, 1])
@@ -31,8 +35,10 @@ def test_a_crowd_leaves_the_same_memory(game, players):
     expected = match.snapshot()
     match.start(7, [0, 1])
     crowd = crowded(round_, match.memory)
-    for rounds in (1, 39):
-        crowd.run(0, 2, rounds)
+    crowd.run(0, 2, 11)
+    monkeypatch.setattr(fusion, "BREAK_EVEN", 0 if len(players) == 1 else math.inf)
+    crowd.expect(10**6)
+    crowd.run(0, 2, 29)
     np.testing.assert_array_equal(match.snapshot(), expected)
 
 
