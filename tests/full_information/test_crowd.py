@@ -24,7 +24,7 @@ def uneven_game(counts, edges):
     [
         (load_game("random_polymatrix", players=37), [agents.OptimisticHedge(initial="random")]),
         (uneven_game([2, 5], [0, 1, 2]), [agents.OptimisticHedge(0.1)] * 3 + [agents.OptimisticHedge(0.2)] * 3),
-        (uneven_game([2, 4], [1, 2, 2]), [agents.OptimisticHedge(0.1)]),
+        (uneven_game([2, 4], [1, 2, 2]), [agents.Hedge()]),  # whose step follows the clock
     ],
 )
 def test_a_crowd_leaves_the_same_memory(game, players, monkeypatch):
