@@ -39,8 +39,8 @@ TASKS = [
     Task("fair zero-sum, self-play", "random_matrix", None, metric="exploitability"),
     Task("full information, against OptimisticHedge", "random_zero_sum", ("optimistic_hedge",)),
     Task("full information, self-play", "random_zero_sum", None, "optimistic_hedge"),
-    Task("estimated reward, against RandomFixed", "spam", ("random_fixed",), "ids"),
-    Task("exploring reward, against InformedHedge", "spam", ("informed_hedge",), "exo", options=_EXPLORING),
+    Task("spam, estimated reward, against RandomFixed", "spam", ("random_fixed",), "ids"),
+    Task("spam, exploring reward, against InformedHedge", "spam", ("informed_hedge",), "exo", options=_EXPLORING),
     Task("groupwise", "random_groups", (), "ada_normal_hedge"),
     Task("groupwise, against the adversary", "random_groups", (), "pair_hedge", options=_ADVERSARY),
 ]

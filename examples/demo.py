@@ -15,7 +15,7 @@ from fair_envs.opponents import InformedHedge, Uniform
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--rounds", type=int, default=100_000)
 parser.add_argument("--runs", type=int, default=1000, help="for every agent")
-parser.add_argument("--rl-runs", type=int, default=8, help="for Stable-Baselines3's own PPO, which is slow; 0 skips it")
+parser.add_argument("--rl-runs", type=int, default=32, help="beside Stable-Baselines3's slow PPO; 0 skips that")
 parser.add_argument("--figure", type=Path, default=Path("out/demo.png"))
 arguments = parser.parse_args()
 
@@ -33,10 +33,7 @@ if arguments.rl_runs:
     brief = min(rounds, 1000)
     compiled, library = agents.PPO(), agents.SB3("PPO", **agents.PPO().settings_for(game.seat(0, brief)))
     compiled.name, library.name = "PPO, compiled", "PPO, in Stable-Baselines3"
-    pair = [
-        fair_envs.play(game, [agent, InformedHedge()], brief, runs, seed=0)
-        for agent, runs in ((compiled, arguments.runs), (library, arguments.rl_runs))
-    ]
+    pair = [fair_envs.play(game, [agent, InformedHedge()], brief, arguments.rl_runs) for agent in (compiled, library)]
     print(f"\nThe compiled PPO beside the library's own, after {brief:,} rounds\n")
     print(fair_envs.ranking(pair))
 

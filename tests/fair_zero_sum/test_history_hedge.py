@@ -76,5 +76,5 @@ def test_it_plays_any_size(shape):
 def test_it_beats_a_roshambo_bot_that_models_its_opponent():
     pytest.importorskip("pyspiel")
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "roshambo.py"))
-    assert np.mean(example["returns"]("history_hedge", "predbot", 2)) > 100
-    assert example["returns"](example["Bot"]("copybot"), "rockbot", 1)[0] > 990
+    assert np.mean(example["returns"]("history_hedge", "predbot", range(2))) > 100
+    assert example["returns"](example["Bot"]("copybot"), "rockbot", [0])[0] > 990
