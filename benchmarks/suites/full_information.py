@@ -75,9 +75,8 @@ def hood(eta, count, rounds, target):
 
 
 def comparisons():
-    for row in AGAINST_JAX:
+    for row in AGAINST_JAX + SHORT:
         yield from against_jax(*row).in_both_loops()
-    yield from (against_jax(*row) for row in SHORT)
     matchers = agents.RegretMatching(), agents.RegretMatchingPlus(), agents.PredictiveRegretMatchingPlus()
     for agent in (*matchers, agents.Hedge()):
         yield from (against_open_spiel(agent, actions) for actions in (3, 10))

@@ -28,7 +28,7 @@ def comparisons():
     for players, rounds in ((100, 1_000_000), (1000, 200_000)):
         game = load_game("random_polymatrix", players=players)
         rival = Work("JAX", jax_polymatrix.optimistic_hedge(game, rounds, ETA), rounds)
-        yield Comparison(ours(game, rounds), rival, 2, same_regret)
+        yield from Comparison(ours(game, rounds), rival, 2, same_regret).in_both_loops()
     yield Comparison(ours(load_game("cournot", players=100, demand=300), 10_000))
     yield Comparison(ours(load_game("auction", players=50), 10_000))
     for players in (8, 10, 12):

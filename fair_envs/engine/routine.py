@@ -16,7 +16,7 @@ from fair_envs.engine.native.fusion import Place, fused_address
 from fair_envs.engine.native.lanes import WIDTH
 from fair_envs.engine.numerics import kernel
 
-_WORTH_COUNTING = 20_000  # rounds; fewer are over too soon to pay for reading a blueprint
+_WORTH_COUNTING = 3000  # rounds; fewer are over too soon to pay for reading a blueprint
 
 
 @dataclass(eq=False)

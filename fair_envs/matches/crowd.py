@@ -75,8 +75,7 @@ class Crowd:
             on_board[firsts + actions] = start + (group * len(actions) + actions) * WIDTH + lane
         sources = on_board[rules.scoring.shared[0].arguments[1]]
         choosing = [kind.choosing(board[a:b]) for kind, a, b in zip(self._kinds, starts, starts[1:], strict=False)]
-        stretch = math.gcd(*rules.game.shape, *(len(kind.heard) for kind in self._kinds))
-        self._loop = Alternation(choosing + [kind.learning(board, sources, stretch) for kind in self._kinds])
+        self._loop = Alternation(choosing + [kind.learning(board, sources) for kind in self._kinds])
 
     def expect(self, rounds: int) -> None:
         self._loop.expect(rounds * self._memory.groups)
@@ -99,9 +98,9 @@ class _Kind:
         self.members, self._clock, model = members, round_.rules.clock, members[0]
         self._own = {block: zeros(math.prod(slot.shape)) for block, slot in model.slots.items()}
         theirs, matrix, values = model.hearing.arguments
-        self.heard, matrices = scratch(len(theirs)), zeros(*matrix.shape)
+        self._heard, matrices = scratch(len(theirs)), zeros(*matrix.shape)
         self.strategy = self._moved(round_.ports[model.index].strategy)
-        hearing = Call(model.hearing.function, self.heard.read_only, matrices, self._moved(values))
+        hearing = Call(model.hearing.function, self._heard.read_only, matrices, self._moved(values))
         self._before = [*round_.opening, *map(self._moved, model.choosing)]
         self._after = [hearing, *map(self._moved, model.learning)]
         self.memory = Memory(slots_in([self._before, self._after]), len(members), WIDTH)
@@ -127,13 +126,12 @@ class _Kind:
         own_part = Rows(board.reshape(-1, len(self.strategy)))
         return Routine(self.memory, [*self._before, Call(_announce, self.strategy.raw, own_part)])
 
-    def learning(self, board: Numbers, sources: NDArray[np.int32], stretch: int) -> Routine:
-        """`sources` has the place on the board of each number that any seat hears. `stretch` divides all counts."""
+    def learning(self, board: Numbers, sources: NDArray[np.int32]) -> Routine:
+        """`sources` has the place on the board of each number that any seat hears."""
         firsts = np.array([member.hearing.arguments[0].start for member in self.members])
         firsts = np.pad(firsts, (0, -len(firsts) % WIDTH), "edge")  # spare lanes repeat the last seat
-        rows = np.arange(0, len(self.heard), stretch)
-        places = Rows(sources[firsts.reshape(-1, 1, WIDTH) + rows[:, None]].reshape(len(firsts), -1))
-        listening = Call(_listen, board, places, self.heard.reshape(len(rows), stretch), self.heard.raw)
+        places = sources[firsts.reshape(-1, 1, WIDTH) + np.arange(len(self._heard))[:, None]]
+        listening = Call(_listen, board, Rows(places.reshape(len(firsts), -1)), self._heard.raw)
         return Routine(self.memory, [listening, *self._after])
 
     def carry_in(self, words: Numbers, time: Numbers) -> None:
@@ -199,12 +197,9 @@ def _announce(strategy: Numbers, board: Numbers) -> None:
 
 
 @kernel
-def _listen(board: Numbers, places: NDArray[np.int32], stretches: Numbers, heard: Numbers) -> None:
-    """Each place begins a stretch of one neighbour's probabilities. `stretches` is `heard`, with a row for each."""
+def _listen(board: Numbers, places: NDArray[np.int32], heard: Numbers) -> None:
     source, out = board.view(np.int64), heard.view(np.int64)  # integers are stored twice as fast
-    count, length = stretches.shape
-    for row in range(count):
-        for lane in range(WIDTH):
-            place = np.uint32(places.flat[np.uint64(row * WIDTH + lane)])
-            for a in range(length):
-                out[row * length + a, lane] = source[np.uint64(place + a * WIDTH)]
+    for row in range(len(heard)):
+        for lane in range(WIDTH):  # a loop of known length stays scalar, which is quicker than a vector gather
+            at = np.uint64(row * WIDTH + lane)
+            out.flat[at] = source[np.uint32(places.flat[at])]

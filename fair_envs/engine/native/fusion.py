@@ -27,7 +27,7 @@ from fair_envs.engine.native.cache import store_library, stored_library
 from fair_envs.engine.native.calls import Entry, emit_call, function_type
 
 #: Rounds of one group, over all programs of one blueprint, at which fusing typically repays its compile time.
-BREAK_EVEN: float = 5e6
+BREAK_EVEN: float = 3e6
 _MOST_LINES = 9000  # of a kernel's LLVM code; a longer one takes LLVM many seconds, so it is called as it is
 _MOST_CALLS = 100
 _MOST_UNROLLED = 3  # entries of a typical array of lanes; unrolling longer loops spills more registers than it saves
