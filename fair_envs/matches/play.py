@@ -128,10 +128,10 @@ def _games(game: Any, runs: int | None) -> list[Game]:
     games = [load_game(each) for each in game]
     if not games or runs not in (None, len(games)):
         raise ValueError(f"a list of games is played one run each, but there are {len(games)} games and runs={runs}")
-    forms = [(each.family, each.shape, each.seat().groups) for each in games]
-    for index, each in enumerate(games):
-        if forms[index] != forms[0]:
-            raise ValueError(f"games must share a family and a shape, but game {index} is {each!r} beside {games[0]!r}")
+    first, groups = games[0], games[0].seat().groups
+    for index, each in {each.structure(): (index, each) for index, each in enumerate(games)}.values():
+        if (each.family, each.shape, each.seat().groups) != (first.family, first.shape, groups):
+            raise ValueError(f"games must share a family and a shape, but game {index} is {each!r} beside {first!r}")
     return games
 
 
